@@ -1,0 +1,46 @@
+"""The `modes` command. Each subcommand is a module of `commands/`, imported only when it is run."""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+import click
+
+COMMANDS = "modes_cli.commands"
+INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = pkgutil.iter_modules(importlib.import_module(COMMANDS).__path__)
+        return sorted(module.name for module in modules if module.name != "shared")
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in (names := self.list_commands(ctx)):
+            if not cmd_name.startswith("-") and not ctx.resilient_parsing:
+                ctx.fail(f"No such command {cmd_name!r}. The commands are {', '.join(names)}.")
+            return None
+        command: click.Command = importlib.import_module(f"{COMMANDS}.{cmd_name}").command
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="modes")
+def commands() -> None:
+    """Say what rigid bodies in frictional contact will do.
+
+    A CASE is a TOML file or the name of a shipped example. Start with: modes analyze meter_stick
+    """
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small; threads only cost
+    try:
+        commands(prog_name="modes", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,1 @@
+"""Mechanics over time: the compliant contact law and its simulator."""

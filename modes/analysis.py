@@ -1,0 +1,204 @@
+"""`analyze`: the quasistatic level, then the rigid dynamic one, then compliant contacts."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import get_args
+
+import numpy as np
+
+from modes.budget import DEFAULT_BUDGET, Budget, Progress
+from modes.case.case import Case
+from modes.errors import CaseError, ModesError
+from modes.labels import read_mode
+from modes.present import contact_points, level_of, swept
+from modes.proof.write import certificate
+from modes.reasons.critic import MAX_TABULATED, Critic
+from modes.results import Analysis, Answer, Compliant, Hold, Outcome, RigidLevel, Verdict
+from modes.search.hold import in_equilibrium, is_marginal
+from modes.search.level import Solved, Solver, solve_level
+from modes.text import figure, listing
+from modes.verdicts import hold_verdict, in_motion
+from wrench.assemble import Assembly, assemble, with_twists
+from wrench.problem import STILL, pose
+from wrench.scene import BodyState, Scene, State
+
+ALMOST_STILL = 1e-3  # [of the speeds at a contact] a slower relative motion may be a rounded zero
+
+
+def analyze(
+    case: Case,
+    *,
+    level: RigidLevel | None = None,
+    fallback: bool = True,
+    all_modes: bool = False,
+    solver: Solver = "search",
+    budget: float = DEFAULT_BUDGET,
+    progress: Progress | None = None,
+) -> Analysis:
+    """Every contact mode that can happen, and what does when there are several or none.
+
+    `level` runs that rigid level alone. `fallback=False` leaves out the compliant model.
+    `all_modes` adds every mode of a small case, with its reason. What is not settled within
+    `budget` seconds is `undecided`. `progress` is called with a line of text now and then.
+    """
+    if solver not in ("search", "cvxpy"):
+        raise ModesError(f'solver: must be "search" or "cvxpy", not {solver!r}')
+    first = first_level(case, level)
+    if all_modes and (count := len(case._scene.contacts)) > MAX_TABULATED:
+        raise ModesError(
+            f"{case._source}: the table of all modes is for {MAX_TABULATED} contacts at most, and "
+            f"this case has {count}; ask about one mode with explain"
+        )
+    study = _Study(case, Budget(budget, progress), solver)
+    study.rigid_levels(first, alone=level is not None)
+    hold, marginal = study.hold()
+    compliant = study.compliant() if fallback and level is None else None
+    levels = {}
+    for solved in study.solved:
+        tabled = all_modes and solved.problem.level == solved.level
+        table = Critic(solved.problem, study.budget).table() if tabled else None
+        levels[solved.level] = level_of(solved, table)
+    return Analysis(
+        case.title,
+        tuple(study.warnings),
+        contact_points(study.assembly),
+        levels.get("quasistatic"),
+        levels.get("dynamic"),
+        compliant,
+        hold,
+        marginal,
+        _answer(study.solved[-1], compliant),
+        partial(certificate, case.title, study.solved),
+    )
+
+
+def first_level(case: Case, asked: RigidLevel | None) -> RigidLevel:
+    if asked not in (None, "quasistatic", "dynamic"):
+        raise ModesError(f'level: must be "quasistatic" or "dynamic", not {asked!r}')
+    level = asked or ("dynamic" if in_motion(case._scene, case._state) else "quasistatic")
+    if level == "dynamic" and asked and case._scene.without_inertia:
+        raise CaseError(f"{case._source}: inertia: {needs_inertia(case._scene)}")
+    return level
+
+
+def needs_inertia(scene: Scene) -> str:
+    names = listing([f'"{name}"' for name in scene.without_inertia], 4)
+    return f"the dynamic level needs the inertia of {names}; give each an inertia or a shape"
+
+
+def expected_answer(case: Case, text: str) -> str:
+    """A mode, an outcome or a hold verdict that a user expects, as results spell it."""
+    if text in (*get_args(Outcome), *get_args(Verdict), *get_args(Hold)) and text != "unique":
+        return text
+    static = pose(assemble(case._scene, case._state), "quasistatic")
+    return "".join(read_mode(text, static, f"{case._source}: --expect"))
+
+
+def _carried(static: Solved) -> Assembly:
+    assembly, twists = (
+        static.problem.assembly,
+        static.problem.twists_si(swept(static.families[0].x)),
+    )
+    return assemble(assembly.scene, with_twists(assembly.scene, assembly.state, twists))
+
+
+def _answer(last: Solved, compliant: Compliant | None) -> Answer:
+    if compliant:
+        return Answer("compliant", compliant.outcome, compliant.mode)
+    if last.verdict == "unique":
+        return Answer(last.level, "mode", last.families[0].mode)
+    return Answer(last.level, last.verdict, None)
+
+
+@dataclass
+class _Study:
+    case: Case
+    budget: Budget
+    solver: Solver
+    solved: list[Solved] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.scene, self.warnings = self.case._scene, list(self.case.warnings)
+        self.assembly = assemble(self.scene, self.case._state)
+        self.moving = in_motion(self.scene, self.case._state)
+        self.driven = self.scene.driven
+        self.static = pose(self.assembly, "quasistatic")
+        self.equilibrium = None if self.moving or self.driven else in_equilibrium(self.static)
+
+    def _solve(self, assembly: Assembly, level: RigidLevel, share: float = 1.0) -> Solved:
+        solved = solve_level(assembly, level, self.budget.share(share), self.solver)
+        self.solved.append(solved)
+        self.warnings += solved.warnings
+        return solved
+
+    def rigid_levels(self, first: RigidLevel, alone: bool) -> None:
+        able, assembly = not self.scene.without_inertia, self.assembly
+        if first == "dynamic" and not able:
+            self.solved.append(Solved(first, self.static, "undecided"))
+            self.warnings.append(f"the bodies are in motion, and {needs_inertia(self.scene)}")
+            return
+        if first == "quasistatic":
+            if self.moving:
+                self.warnings.append(
+                    "the quasistatic level ignores free bodies' velocities and all accelerations"
+                )
+            sure_to_follow = able and not alone and not self.driven
+            static = self._solve(assembly, first, 0.5 if sure_to_follow else 1.0)
+            if alone or (self.driven and static.verdict != "infeasible" and not static.only_sticks):
+                return
+            if not able:
+                self.warnings.append(f"a level was skipped: {needs_inertia(self.scene)}")
+                return
+            if self.driven and static.only_sticks:
+                assembly = _carried(static)
+        self._solve(assembly, "dynamic").inherits = assembly is not self.assembly
+        self._doubt_velocities(assembly)
+
+    def _doubt_velocities(self, assembly: Assembly) -> None:
+        for i, contact in enumerate(self.scene.contacts):
+            normal, *slip = assembly.velocity[assembly.rows(i)]
+            for word, speed in (("normal", abs(normal)), ("slip", float(np.linalg.norm(slip)))):
+                if STILL < speed / (assembly.speed[i] or 1.0) < ALMOST_STILL:
+                    self.warnings.append(
+                        f"the {word} velocity at {contact.name} is only {figure(speed, 2)} m/s, "
+                        "and it counts; if zero was meant, give the velocities as expressions"
+                    )
+
+    def hold(self) -> tuple[Hold | None, bool | None]:
+        first, last = self.solved[0], self.solved[-1]
+        equilibrium = self.equilibrium
+        if self.driven and not self.moving and first.level == "quasistatic" and first.only_sticks:
+            equilibrium = True
+        known = last.level == "dynamic" and last.verdict in ("unique", "ambiguous")
+        hold = hold_verdict(equilibrium, [f.sticks for f in last.families] if known else None)
+        if hold is None or hold == "must_move":
+            return hold, None if hold is None else False
+        marginal = is_marginal(self.static, self.budget)
+        if marginal is None:
+            self.warnings.append("whether the equilibrium is marginal was not established")
+        return hold, marginal
+
+    def compliant(self) -> Compliant | None:
+        first, last = self.solved[0], self.solved[-1]
+        if last.verdict not in ("ambiguous", "infeasible", "impact") or not self.scene.contacts:
+            return None
+        if self.scene.without_inertia:
+            if self.driven and last.verdict == "ambiguous":
+                self.warnings.append(
+                    f"the compliant model was skipped: like it, {needs_inertia(self.scene)}"
+                )
+            return None
+        from modes.fallback.experiment import experiment
+
+        # A drive that runs into bodies which could otherwise stand is still a slow question.
+        blocked = first.verdict == "infeasible" and last.verdict == "impact" and first is not last
+        asked = first if blocked and self._could_stand() else last
+        result, warnings = experiment(asked, self.budget)
+        self.warnings += warnings
+        return result
+
+    def _could_stand(self) -> bool:
+        stopped = [BodyState(body.position, body.rotation) for body in self.assembly.state.bodies]
+        return bool(
+            in_equilibrium(pose(assemble(self.scene, State(tuple(stopped))), "quasistatic"))
+        )

@@ -1,0 +1,1 @@
+"""Cases: from a file, or from code, to a scene."""

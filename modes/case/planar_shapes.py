@@ -1,0 +1,91 @@
+"""Reading a body's shapes in the plane."""
+
+import cmath
+import re
+import warnings
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from modes.case import schema, units
+from modes.case.table import LARGEST, Table, is_list
+from wrench.planar.shapes import Circle, Figure, HalfPlane, Region, Rod, Shape
+
+KINDS = ("box", "circle", "rod", "polygon", "wkt", "plane")
+MAX_SHAPES = 10_000
+MAX_VERTICES = 100_000
+
+
+def read_figure(body: Table) -> Figure | None:
+    """The body's shapes in its own frame."""
+    shapes = []
+    for table in body.tables("shape", schema.Shape, MAX_SHAPES):
+        x, y, _ = table.vector("position", units.LENGTH)
+        turn = cmath.exp(1j * (table.number("angle", units.ANGLE) or 0.0))
+        shapes.append(_shape(table).moved(complex(x, y), turn))
+    return Figure(tuple(shapes)) if shapes else None
+
+
+def _shape(table: Table) -> Shape:
+    kinds = [kind for kind in KINDS if kind in table]
+    if len(kinds) != 1:
+        raise table.error(
+            "", f"needs exactly one of {', '.join(KINDS)}; for several, give a list of shapes"
+        )
+    kind = kinds[0]
+    value = table.data[kind]
+    if kind == "box":
+        w, h, _ = table.components(kind, value, units.LENGTH, "positive")
+        return Region(shapely.box(-w / 2, -h / 2, w / 2, h / 2))
+    if kind == "circle":
+        return Circle(0j, table.scalar(kind, value, units.LENGTH, "not negative"))
+    if kind == "rod":
+        half = table.scalar(kind, value, units.LENGTH, "positive") / 2
+        return Rod(complex(-half), complex(half))
+    if kind == "plane":
+        return HalfPlane(0j, complex(*table.direction(kind)[:2]))
+    return Region(_sound(table, kind, _polygon(table) if kind == "polygon" else _wkt(table)))
+
+
+def _polygon(table: Table) -> BaseGeometry:
+    points = table.data["polygon"]
+    if not is_list(points) or len(points) < 3:
+        raise table.error("polygon", "needs three points or more, as [[0, 0], [1, 0], [0, 1]]")
+    _limit(table, "polygon", len(points))
+    return shapely.Polygon([table.components("polygon", p, units.LENGTH)[:2] for p in points])
+
+
+def _wkt(table: Table) -> BaseGeometry:
+    text = table.text("wkt").strip()
+    example = 'such as "POLYGON ((0 0, 1 0, 0 1, 0 0))", each ring ending where it began'
+    _limit(table, "wkt", text.count(","))
+    if not re.match(r"(MULTI)?POLYGON\s*\(", text, re.IGNORECASE):
+        raise table.error("wkt", f"must be a POLYGON or MULTIPOLYGON, {example}")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            polygon = shapely.from_wkt(text)
+    except shapely.errors.ShapelyError as error:
+        raise table.error("wkt", f"cannot be read ({error}); give text {example}") from None
+    if polygon.has_z or not (np.abs(shapely.get_coordinates(polygon)) <= LARGEST).all():
+        raise table.error("wkt", "each point must be two finite numbers")
+    return polygon
+
+
+def _limit(table: Table, key: str, count: int) -> None:
+    if count > MAX_VERTICES:
+        raise table.error(key, f"has {count:,} vertices; the limit is {MAX_VERTICES:,}")
+
+
+def _sound(table: Table, key: str, polygon: BaseGeometry) -> BaseGeometry:
+    if polygon.convex_hull.area <= 1e-12 * polygon.length**2:
+        raise table.error(key, "encloses no area; for a thin straight body use rod")
+    if not polygon.is_valid:
+        cause, _, place = shapely.is_valid_reason(polygon).partition("[")
+        fault = "crosses itself" if "intersection" in cause else f"is not valid ({cause.lower()})"
+        raise table.error(
+            key,
+            f"the outline {fault} at ({place.rstrip(']').replace(' ', ', ')}); "
+            "list the corners in order around it, with any holes inside",
+        )
+    return polygon

@@ -1,0 +1,29 @@
+"""The errors that a caller can catch."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ModesError(Exception):
+    """Input that cannot be used. The message names the file, the key and the way out."""
+
+
+class CaseError(ModesError):
+    """A case describes no valid scene."""
+
+
+def offer(word: str, known: Iterable[str], plural: str) -> str:
+    """The end of a message about an unknown word: the nearest known one, or the choices."""
+    by_case = {name.lower(): name for name in known}
+    if near := difflib.get_close_matches(word[:100].lower().strip(), by_case, 1, 0.5):
+        return f'did you mean "{by_case[near[0]]}"?'
+    if not by_case:
+        return f"there are no {plural}"
+    names = list(by_case.values())
+    return f"the {plural} are {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a message."""
+    text = f'"{value}"' if isinstance(value, str) else repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."

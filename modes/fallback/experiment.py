@@ -1,0 +1,105 @@
+"""The whole experiment: the outcome from the case's own start, and the modes that persist."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dynamics.simulator import Stalled
+from modes.budget import Budget
+from modes.fallback.judge import Judgement, after_impact, judge
+from modes.fallback.protocol import Protocol, design
+from modes.fallback.run import Run, run
+from modes.fallback.starts import Start, mode_start, own_start
+from modes.present import motions
+from modes.results import Compliant
+from modes.search.level import Solved
+from modes.text import listing
+
+UNRESOLVED = 1e-5  # [of the run's typical speed] a slower mean motion is integration error
+_REASONS = {
+    "mode": "every stiffness and both disturbances give this mode",
+    "impact": "the peak force grows with the stiffness, while its impulse stays the same",
+    "jam": "the force keeps rising, and the faster the stiffer the contacts are",
+    "chatter": "a contact keeps leaving its surface and striking it again, at every stiffness",
+}
+
+
+@dataclass
+class _Bench:
+    solved: Solved
+    protocol: Protocol
+    budget: Budget
+    stalled: bool = False
+
+    def trial(self, start: Start, name: str) -> tuple[Judgement, Run | None]:
+        """The judgement on one start, and its stiffest run."""
+        assembly, judgements, runs = self.solved.problem.assembly, [], []
+        self.stalled = False
+        for sign in (1, -1):
+            self.budget.report(f"compliant model: starting {name}")
+            try:
+                runs = [
+                    run(assembly, self.protocol, start, deflection, sign, self.budget)
+                    for deflection in self.protocol.deflections
+                ]
+            except Stalled as error:
+                self.stalled = True
+                return Judgement("unresolved", why=f"a run did not finish: {error}"), None
+            judgements.append(judge(assembly, runs, self.protocol.load))
+        first, second = judgements
+        if first != second:
+            why = f"a tiny disturbance gives {first} one way and {second} the other"
+            return Judgement("unresolved", why=why), None
+        return first, runs[-1]
+
+
+def experiment(solved: Solved, budget: Budget) -> tuple[Compliant, list[str]]:
+    """Put the question of this rigid level to compliant contacts. Gives warnings too."""
+    problem, warnings = solved.problem, []
+    scene = problem.assembly.scene
+    protocol = design(problem.assembly, driven=solved.level == "quasistatic")
+    bench = _Bench(solved, protocol, budget)
+    start, balanced = own_start(problem, problem.assembly.state)
+    if not balanced:
+        warnings.append(
+            "preload: these forces cannot balance each other within their friction cones, so the "
+            "bodies spring away from them before the loads act; check the preloads"
+        )
+    judgement, last = bench.trial(start, "from the case's own state")
+    if judgement.outcome == "mode" and judgement.mode not in [f.mode for f in solved.families]:
+        why = f"the runs look like {judgement.mode}, which the rigid model rules out"
+        judgement = Judgement("unresolved", why=why)
+
+    persistent, untried = [], []
+    for family in solved.families:
+        lasts = (
+            None if budget.spent else bench.trial(mode_start(problem, family), f"in {family.mode}")
+        )
+        if lasts is None or bench.stalled:
+            untried.append(family.mode)
+        elif lasts[0] == Judgement("mode", family.mode):
+            persistent.append(family.mode)
+    if untried:
+        warnings.append(
+            f"whether {listing(untried, 4, 'or')} would persist is not known, because the "
+            "compliant runs did not finish" + ("; give a larger budget" if budget.spent else "")
+        )
+
+    bodies = None
+    if last is not None and judgement.outcome in ("mode", "impact", "chatter"):
+        hit = judgement.outcome == "impact"
+        twists = after_impact(last, protocol.load) if hit else last.mean_twists
+        size = np.r_[1.0, 1.0, 1.0, np.full(3, protocol.length)]
+        typical = protocol.travel / protocol.duration / protocol.slowing
+        twists[np.abs(twists) * size < UNRESOLVED * typical] = 0.0
+        bodies = motions(scene, twists[:, list(scene.axes)], "quasistatic")
+    result = Compliant(
+        judgement.outcome,
+        judgement.mode,
+        bodies,
+        tuple(protocol.stiffness(deflection) for deflection in protocol.deflections),
+        tuple(persistent),
+        judgement.why or _REASONS[judgement.outcome],
+        protocol.describe(bool(start.forces.any())),
+    )
+    return result, warnings

@@ -1,0 +1,81 @@
+"""The states that the experiment starts from: the case's own, and one in each rigid mode."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from modes.search.family import Family
+from wrench.assemble import with_twists
+from wrench.problem import Problem
+from wrench.scene import State
+from wrench.solvers.conic import Program
+from wrench.vectors import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    state: State
+    forces: Array  # [N] along the assembly's rows
+    sliding: list[int]  # the contacts that begin with kinetic friction
+    loaded: bool  # whether the loads act from the first instant
+
+
+def own_start(problem: Problem, state: State) -> tuple[Start, bool]:
+    """Just touching, or pressed in by the preloads; and whether those can balance each other."""
+    contacts = problem.assembly.scene.contacts
+    x, balanced = np.zeros(problem.size), True
+    for column, contact in zip(problem.starts, contacts, strict=False):
+        x[column] = contact.material.preload / problem.column_units[column]
+    if x.any():
+        program = Program(problem, ["balance"])
+        for equation in program.equations:
+            equation.pop(problem.size - 1, None)  # no loads yet
+        _fix_motion(program, x)
+        for index, law in enumerate(problem.laws):
+            program.impose(index, law.relaxed.force_facets)
+            if preload := x[problem.starts[index]]:
+                program.equal({problem.starts[index]: 1.0}, preload)
+        solution = program.solve(dict.fromkeys(problem.forces.tolist(), 1.0))
+        x, balanced = (x, False) if solution is None else (solution, True)
+    sliding = [
+        i
+        for i, (contact, law) in enumerate(zip(contacts, problem.laws, strict=True))
+        if contact.material.slipping or law.relaxed.force == "edge"
+    ]
+    return Start(state, (x * problem.column_units)[problem.forces], sliding, False), balanced
+
+
+def mode_start(problem: Problem, family: Family) -> Start:
+    """In a rigid mode, with its forces deep inside their cones: on an edge they would slip."""
+    assembly, x = problem.assembly, family.x
+    state = assembly.state
+    if problem.level == "quasistatic":
+        state = with_twists(assembly.scene, state, problem.twists_si(x))
+    if not family.forces_unique:
+        x = _deepest(problem, family)
+    sliding = [i for i, cell in enumerate(family.cells) if cell.force == "edge"]
+    return Start(state, (x * problem.column_units)[problem.forces], sliding, True)
+
+
+def _fix_motion(program: Program, x: Array) -> None:
+    for column in range(program.problem.size)[program.problem.twists]:
+        program.equal({column: 1.0}, x[column])
+
+
+def _deepest(problem: Problem, family: Family) -> Array:
+    program, normals = Program(problem, ["balance"]), dict.fromkeys(problem.starts[:-1], 1.0)
+    _fix_motion(program, family.x)
+    for index, cell in enumerate(family.cells):
+        program.impose(index, cell.force_facets)
+    least = program.solve(cost=normals)
+    if least is None:
+        return family.x
+    program.at_least(dict.fromkeys(normals, -1.0), -3 * least[list(normals)].sum() - 1e-9)
+    depth = program.variable()
+    program.at_least({depth: -1.0}, -1e3)
+    for index, cell in enumerate(family.cells):
+        for facet in cell.force_facets:
+            if facet.sense == ">=":  # as if the normal force were smaller by the depth
+                program.at_least({**program.terms(index, facet), depth: -facet.weights[0]})
+    deepest = program.solve(cost={depth: -1.0})
+    return family.x if deepest is None else deepest[: problem.size]

@@ -1,0 +1,79 @@
+"""From the solvers' dimensionless arrays to results in SI units and world axes."""
+
+import numpy as np
+
+from modes.results import ContactPoint, Level, Mode, Motion, Reason, Vector
+from modes.search.family import Family
+from modes.search.level import Solved
+from wrench.assemble import Assembly
+from wrench.problem import Problem
+from wrench.scene import Scene
+from wrench.vectors import Array
+
+DUST = 1e-11  # [dimensionless] what the solvers leave where the answer is zero
+
+
+def _vector(values: Array, size: float) -> Vector:
+    return tuple(np.where(np.abs(values) > DUST * size, values, 0.0).tolist())
+
+
+def contact_points(assembly: Assembly) -> tuple[ContactPoint, ...]:
+    scene, d = assembly.scene, assembly.scene.dimension
+    size = 1e-3 * float(assembly.reach.min())
+    return tuple(
+        ContactPoint(
+            contact.name,
+            (scene.bodies[contact.a].name, scene.bodies[contact.b].name),
+            _vector(np.array(point[:d]), size),
+            _vector(np.array(normal[:d]), 1e-3),
+        )
+        for contact, point, normal in zip(
+            scene.contacts, assembly.points, assembly.normals, strict=True
+        )
+    )
+
+
+def motions(scene: Scene, twists: Array, level: str) -> dict[str, Motion]:
+    found = {}
+    for index, twist in zip(scene.free, twists.tolist(), strict=True):
+        linear, angular = tuple(twist[: scene.dimension]), twist[scene.dimension :]
+        turning = angular[0] if scene.dimension == 2 else tuple(angular)
+        found[scene.bodies[index].name] = (
+            Motion(acceleration=linear, angular_acceleration=turning)
+            if level == "dynamic"
+            else Motion(velocity=linear, angular_velocity=turning)
+        )
+    return found
+
+
+def swept(x: Array) -> Array:
+    return np.where(np.abs(x) > DUST, x, 0.0)
+
+
+def contact_wrenches(problem: Problem, x: Array) -> Array:
+    """Shape (contacts, 6): the force and the torque on each contact's first body."""
+    assembly = problem.assembly
+    rows = (x * problem.column_units)[problem.forces, None] * assembly.directions
+    return np.add.reduceat(rows, assembly.starts[:-1]) if len(rows) else rows
+
+
+def mode_of(problem: Problem, family: Family) -> Mode:
+    scene, x = problem.assembly.scene, swept(family.x)
+    units = problem.column_units[problem.starts[:-1]].tolist()
+    forces = contact_wrenches(problem, x)[:, : scene.dimension]
+    ranges = None
+    if family.ranges is not None:
+        ends = swept(np.array(family.ranges)).tolist()
+        ranges = tuple((low * u, high * u) for (low, high), u in zip(ends, units, strict=True))
+    return Mode(
+        family.mode,
+        motions(scene, problem.twists_si(x), problem.level),
+        tuple(_vector(force, unit) for force, unit in zip(forces, units, strict=True)),
+        ranges,
+        family.motion_unique,
+        family.forces_unique,
+    )
+
+
+def level_of(solved: Solved, table: tuple[Reason, ...] | None = None) -> Level:
+    return Level(solved.verdict, tuple(mode_of(solved.problem, f) for f in solved.families), table)

@@ -1,0 +1,1 @@
+"""Certificates: writing the search down as a proof, and checking one."""

@@ -1,0 +1,85 @@
+"""The search's lemmas, written down as a certificate. docs/certificates.md gives the format."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from modes.errors import ModesError
+from modes.proof.snapshot import snapshot
+from modes.proof.verify import FORMAT, KIND, proved_hold
+from modes.search.lemmas import Found, Lemma, Refuted, Split
+from modes.search.level import Solved
+from wrench.problem import Problem
+
+
+def certificate(title: str, levels: Sequence[Solved]) -> dict[str, Any]:
+    proved = [solved for solved in levels if solved.provable]
+    if not proved:
+        raise ModesError(
+            "certificate: there is no proof, because the search decided no level; "
+            "use the default solver and, if it ran out, a larger budget"
+        )
+    assembly = levels[0].problem.assembly
+    sticking = {s.level: [f.sticks for f in s.families] for s in proved}
+    return {
+        "format": FORMAT,
+        "kind": KIND,
+        "case": snapshot(title, assembly),
+        "hold": proved_hold(assembly.scene, assembly.state, sticking),
+        "levels": [_level(solved) for solved in proved],
+    }
+
+
+def _level(solved: Solved) -> dict[str, Any]:
+    problem, proof = solved.problem, solved.findings.proof
+    modes = [
+        {
+            "mode": family.mode,
+            "motion": problem.twists_si(family.x).ravel().tolist(),
+            "forces": (family.x * problem.column_units)[problem.forces].tolist(),
+        }
+        for family in solved.families
+    ]
+    return {
+        "level": solved.level,
+        "velocities": "quasistatic" if solved.inherits else "case",
+        "verdict": solved.verdict,
+        "modes": modes,
+        "steps": _steps(problem, proof) if proof else [],
+    }
+
+
+def _steps(problem: Problem, root: Lemma) -> list[dict[str, Any]]:
+    """Each lemma that the root rests on, once, after those that it uses."""
+    numbers: dict[Lemma, int] = {}
+    steps: list[dict[str, Any]] = []
+    stack = [root]
+    while stack:
+        lemma = stack[-1]
+        if isinstance(lemma, Split) and (new := [c for c in lemma.cases if c not in numbers]):
+            stack += new
+            continue
+        stack.pop()
+        if lemma not in numbers:
+            numbers[lemma] = len(steps)
+            steps.append(_step(problem, lemma, numbers))
+    return steps
+
+
+def _step(problem: Problem, lemma: Lemma, numbers: dict[Lemma, int]) -> dict[str, Any]:
+    match lemma:
+        case Found():
+            return {"mode": lemma.mode}
+        case Split():
+            cells = problem.laws[lemma.contact].cells
+            cases = {c.name: numbers[case] for c, case in zip(cells, lemma.cases, strict=True)}
+            return {"split": lemma.contact, "cases": cases}
+        case Refuted():
+            values = (lemma.multipliers / problem.row_units[lemma.rows]).tolist()
+            entries = list(zip(lemma.rows.tolist(), values, strict=True))
+            multipliers = {
+                name: [[row - rows.start, y] for row, y in entries if rows.start <= row < rows.stop]
+                for name, rows in problem.sections.items()
+            }
+            assumes = {str(i): sorted(c.name for c in cells) for i, cells in lemma.assumes.items()}
+            return {"refutes": assumes, "multipliers": multipliers}
+    raise ValueError("a proof cannot rest on a doubt")

@@ -1,0 +1,93 @@
+"""The verdict and the reason for any mode of one level."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from modes.budget import Budget
+from modes.reasons.forces import force_objection, moment_argument
+from modes.reasons.motion import MotionCritic
+from modes.reasons.words import DOING, name_of, rate_unit
+from modes.results import Reason
+from modes.search.family import Family, Surveyor
+from modes.search.lemmas import Doubt, Found
+from modes.search.oracle import Oracle
+from modes.text import figure, listing
+from wrench.problem import Problem, closing, pose
+
+MAX_TABULATED = 6  # contacts: 4,096 rows
+
+
+class Critic:
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self.problem, self.budget = problem, budget
+        self.oracle, self.motion = Oracle(problem), MotionCritic(problem)
+
+    def table(self) -> tuple[Reason, ...]:
+        """Every combination of labels, sorted by name."""
+        labels = [law.labels for law in pose(self.problem.assembly, "quasistatic").laws]
+        rows = []
+        for mode in itertools.product(*labels):
+            self.budget.report(f"{self.problem.level}: the reason for {''.join(mode)}")
+            rows.append(self.judge(mode))
+        return tuple(sorted(rows, key=lambda row: row.mode))
+
+    def judge(self, labels: Sequence[str], moments: bool = False) -> Reason:
+        problem, mode = self.problem, "".join(labels)
+        if objection := self._present_motion(labels):
+            return Reason(mode, False, "kinematics", objection)
+        if self.budget.spent:
+            return Reason(mode, None, None, "Undecided: the budget ran out.")
+        cells = [law.labelled(label)[0] for law, label in zip(problem.laws, labels, strict=True)]
+        if objection := self.motion.objection(cells):
+            return Reason(mode, False, "kinematics", objection)
+        lemma = self.oracle.decide(cells)
+        if isinstance(lemma, Found):
+            family = Surveyor(problem).survey(lemma, self.budget)
+            return Reason(mode, True, None, self._how(family))
+        if isinstance(lemma, Doubt):
+            return Reason(mode, None, None, "Undecided: it lies within round-off of a threshold.")
+        reason = force_objection(problem, cells, sorted(lemma.assumes))
+        return Reason(
+            mode, False, "forces", reason + (moment_argument(problem, cells) if moments else "")
+        )
+
+    def _present_motion(self, labels: Sequence[str]) -> str | None:
+        """At the dynamic level, what the contacts' present velocities rule out."""
+        problem, assembly = self.problem, self.problem.assembly
+        for i in closing(assembly) if problem.level == "dynamic" else ():
+            speed = figure(-assembly.velocity[assembly.starts[i]], 3)
+            return (
+                f"At {name_of(problem, i)} the bodies are closing at {speed} m/s: it is an impact."
+            )
+        for i, (law, label) in enumerate(zip(problem.laws, labels, strict=True)):
+            if label not in law.labels:
+                normal, *slip = assembly.velocity[assembly.rows(i)]
+                now = law.labels[-1]
+                speed = figure(normal if now == "B" else math.hypot(*slip), 3)
+                return (
+                    f"No motion has these labels: {name_of(problem, i)} is already {DOING[now]} at "
+                    f"{speed} m/s, and a velocity cannot jump."
+                )
+        return None
+
+    def _how(self, family: Family) -> str:
+        problem, parts = self.problem, []
+        values = np.where(np.abs(family.x) > 1e-9, family.x, 0.0) * problem.column_units
+        for i, cell in enumerate(family.cells):
+            block, k, name = values[problem.block(i)], cell.slips, name_of(problem, i)
+            friction = math.hypot(*block[1 : k + 1])
+            if cell.normal == "opening":
+                parts.append(f"{name} opens at {figure(block[k + 1], 3)} {rate_unit(problem)}")
+            elif cell.label == "B":
+                parts.append(f"{name} is already opening")
+            elif cell.label == "R":
+                needed, available = figure(friction, 2), figure(cell.mu * block[0], 2)
+                parts.append(f"{name} needs {needed} N of friction and has {available} N")
+            else:
+                parts.append(f"{name} slides against {figure(friction, 2)} N of friction")
+        several = not (family.motion_unique and family.forces_unique)
+        opening = "It is possible" + (", for example so" if several else "")
+        return f"{opening}: {listing(parts) or 'nothing touches'}."

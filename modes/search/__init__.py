@@ -1,0 +1,1 @@
+"""Finding every feasible mode of a rigid level."""

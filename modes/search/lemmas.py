@@ -1,0 +1,91 @@
+"""What a search has learned: sets of labels that lead to no further mode, each with its proof."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wrench.assemble import Indices
+from wrench.evidence import Assumptions
+from wrench.friction import Cell
+from wrench.vectors import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Lemma:
+    """No mode that has yet to be reported has its contacts in the assumed cells."""
+
+    assumes: Assumptions
+
+
+@dataclass(frozen=True, eq=False)
+class Refuted(Lemma):
+    rows: Indices
+    multipliers: Array
+
+    @staticmethod
+    def by(assumes: Assumptions, y: Array) -> "Refuted":
+        rows = np.flatnonzero(y)
+        return Refuted(assumes, rows, y[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Found(Lemma):
+    """The assumptions spell out one mode, and this is its witness."""
+
+    cells: tuple[Cell, ...]
+    x: Array
+    margin: float
+
+    @property
+    def mode(self) -> str:
+        return "".join(cell.label for cell in self.cells)
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt(Lemma):
+    """Neither a witness nor a refutation passed its check, so the level is undecided."""
+
+
+@dataclass(frozen=True, eq=False)
+class Split(Lemma):
+    """One lemma for each cell of a contact."""
+
+    contact: int
+    cases: tuple[Lemma, ...]
+
+
+def resolve(contact: int, cases: Sequence[Assumptions]) -> dict[int, frozenset[Cell]]:
+    """What remains assumed once every cell of `contact` has its case."""
+    merged: dict[int, frozenset[Cell]] = {}
+    for assumes in cases:
+        for index, cells in assumes.items():
+            if index != contact:
+                merged[index] = merged[index] & cells if index in merged else cells
+    return merged
+
+
+class Memory:
+    """Finds a lemma whose assumptions have all just come true.
+
+    Each lemma watches one contact whose assumption does not hold, and is looked at only when that
+    contact gets a cell. Going back up the tree makes no assumption true, so it needs no upkeep.
+    """
+
+    def __init__(self) -> None:
+        self._watching: dict[tuple[int, Cell], dict[Lemma, None]] = defaultdict(dict)
+
+    def keep(self, lemma: Lemma, contact: int) -> None:
+        for cell in lemma.assumes[contact]:
+            self._watching[contact, cell][lemma] = None
+
+    def recall(self, cells: Sequence[Cell], changed: int) -> Lemma | None:
+        for lemma in list(self._watching.get((changed, cells[changed]), ())):
+            unmet = next((i for i, among in lemma.assumes.items() if cells[i] not in among), None)
+            if unmet is None:
+                return lemma
+            for cell in lemma.assumes[changed]:
+                del self._watching[changed, cell][lemma]
+            self.keep(lemma, unmet)
+        return None

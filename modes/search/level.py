@@ -1,0 +1,81 @@
+"""One rigid level, from an assembled scene to its verdict."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from modes.budget import Budget
+from modes.results import RigidLevel, Verdict
+from modes.search.family import Family, Surveyor
+from modes.search.tree import Findings, search
+from modes.text import listing
+from modes.verdicts import verdict_of
+from wrench.assemble import Assembly
+from wrench.evidence import CLOSE
+from wrench.problem import Problem, closing, pose
+
+Solver = Literal["search", "cvxpy"]
+
+NARROW = 1e-6  # [dimensionless] a mode with less margin is reported as near a threshold
+
+
+@dataclass(eq=False)
+class Solved:
+    level: RigidLevel
+    problem: Problem
+    verdict: Verdict
+    findings: Findings = field(default_factory=Findings)
+    families: list[Family] = field(default_factory=list)  # sorted by mode
+    warnings: list[str] = field(default_factory=list)
+    inherits: bool = False  # its velocities are those of the quasistatic level's one mode
+
+    @property
+    def provable(self) -> bool:
+        proved = self.verdict != "undecided" and self.findings.proof is not None
+        return proved or self.verdict == "impact"
+
+    @property
+    def only_sticks(self) -> bool:
+        return self.verdict == "unique" and self.families[0].sticks
+
+
+def solve_level(assembly: Assembly, level: RigidLevel, budget: Budget, solver: Solver) -> Solved:
+    problem = pose(assembly, level, work=solver == "search")
+    if level == "dynamic" and closing(assembly):
+        return Solved(level, problem, "impact")
+    if solver == "cvxpy":
+        from modes.search.plain import enumerate_modes
+
+        findings = enumerate_modes(problem, budget)
+    else:
+        findings = search(problem, budget.share(0.9))
+    surveyor = Surveyor(problem)
+    families = []
+    for found in sorted(findings.modes, key=lambda found: found.mode):
+        families.append(surveyor.survey(found, budget))
+        budget.report(f"{level}: forces of mode {len(families):,} of {len(findings.modes):,}")
+    doubt = _doubt(findings)
+    warnings = [f"the {level} level is undecided: {doubt}"] if doubt else []
+    narrow = [found.mode for found in findings.modes if found.margin < NARROW]
+    if narrow and not doubt:
+        warnings.append(
+            f"the {level} level is marginal: in {listing(narrow, 3)} a contact barely moves, "
+            "so a change of about one part in a million may give another mode"
+        )
+    verdict = "undecided" if doubt else verdict_of(len(families))
+    return Solved(level, problem, verdict, findings, families, warnings)
+
+
+def _doubt(findings: Findings) -> str:
+    if not findings.finished:
+        return "the budget ran out, so there may be more modes; give a larger budget"
+    if findings.doubts:
+        return (
+            f"no solver could settle {listing(findings.doubts, 3)}; the case is marginal or badly "
+            "scaled, so change its numbers slightly"
+        )
+    # So near a threshold, round-off could keep the modes on both sides of it, or lose both.
+    thin = sum(found.margin < CLOSE for found in findings.modes)
+    count = len(findings.modes)
+    if (count > 1 and count - thin < 2) or (findings.close and not thin and count < 2):
+        return "the case is marginal, within round-off of a threshold; change its numbers slightly"
+    return ""

@@ -1,0 +1,1 @@
+"""Mechanics at one instant: bodies, contacts, Jacobians, friction cones and their solvers."""

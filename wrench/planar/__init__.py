@@ -1,0 +1,1 @@
+"""Shapes in the plane: their mass properties and where they touch."""

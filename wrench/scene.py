@@ -1,0 +1,152 @@
+"""The one scene model: what does not change (`Scene`) and what does (`State`).
+
+Everything is three-dimensional, in SI units. A planar scene lies in z = 0 and keeps only the
+coordinates in `Scene.axes`. A body's frame here is at its centre of mass.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from wrench.surfaces import Surface, place, touch
+from wrench.vectors import UNTURNED, ZERO, Array, Quat, Vec, add, cross, rotate, sub, unrotate
+
+Kind = Literal["free", "driven", "fixed"]
+Schedule = Callable[[float], Vec]  # a vector as a function of time
+
+
+@dataclass(frozen=True)
+class Steady:
+    """The schedule that does not change."""
+
+    value: Vec
+
+    def __call__(self, time: float) -> Vec:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Drive:
+    """A driven body's accelerations; its starting velocities are in the state."""
+
+    acceleration: Schedule = Steady(ZERO)
+    angular_acceleration: Schedule = Steady(ZERO)
+
+    @property
+    def steady(self) -> bool:
+        return self == Drive()
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    name: str
+    kind: Kind
+    mass: float = 0.0
+    inertia: Array | None = None  # (3, 3) about the centre of mass, in body axes
+    drive: Drive = Drive()
+
+
+@dataclass(frozen=True)
+class BodyState:
+    """Pose and twist of a body's centre of mass, in world axes."""
+
+    position: Vec = ZERO
+    rotation: Quat = UNTURNED
+    velocity: Vec = ZERO
+    angular_velocity: Vec = ZERO
+
+    @property
+    def moving(self) -> bool:
+        return any(self.velocity) or any(self.angular_velocity)
+
+    def velocity_at(self, point: Vec) -> Vec:
+        return add(self.velocity, cross(self.angular_velocity, sub(point, self.position)))
+
+    def to_world(self, point: Vec) -> Vec:
+        return add(self.position, rotate(self.rotation, point))
+
+    def to_body(self, point: Vec) -> Vec:
+        return unrotate(self.rotation, sub(point, self.position))
+
+    def attach(self, surface: Surface) -> Surface:
+        """A surface given in the world, in this body's frame."""
+        axis = unrotate(self.rotation, surface.axis)
+        return surface._replace(centre=self.to_body(surface.centre), axis=axis)
+
+
+@dataclass(frozen=True)
+class State:
+    bodies: tuple[BodyState, ...]
+    time: float = 0.0
+
+
+@dataclass(frozen=True)
+class Friction:
+    static: float
+    kinetic: float
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a contact is like, apart from its geometry."""
+
+    friction: Friction
+    preload: float = 0.0  # [N]
+    slipping: bool = False
+    stiffness: float | None = None  # [N/m^1.5]
+    damping: float | None = None  # [N s/m^1.5]; for Hunt-Crossley [s/m]
+    normal_law: str = "azad-featherstone"
+
+
+@dataclass(frozen=True)
+class Contact:
+    """Body `a` against body `b`. The normal pushes `a`; each surface is in its body's frame."""
+
+    name: str
+    a: int
+    b: int
+    surface_a: Surface
+    surface_b: Surface
+    material: Material
+
+    def locate(self, a: BodyState, b: BodyState) -> tuple[float, Vec, Vec]:
+        """Gap, point and normal when the two bodies are in these states."""
+        return touch(
+            place(self.surface_a, a.position, a.rotation),
+            place(self.surface_b, b.position, b.rotation),
+        )
+
+
+@dataclass(frozen=True)
+class Load:
+    body: int
+    force: Schedule  # world axes
+    torque: Schedule
+    point: Vec  # in the body's frame
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    dimension: int
+    gravity: Vec
+    bodies: tuple[Body, ...]
+    contacts: tuple[Contact, ...]
+    loads: tuple[Load, ...] = ()
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """Which of a twist's six components (linear first) a body has."""
+        return (0, 1, 5) if self.dimension == 2 else (0, 1, 2, 3, 4, 5)
+
+    @cached_property
+    def free(self) -> tuple[int, ...]:
+        return tuple(i for i, body in enumerate(self.bodies) if body.kind == "free")
+
+    @property
+    def driven(self) -> bool:
+        return any(body.kind == "driven" for body in self.bodies)
+
+    @property
+    def without_inertia(self) -> list[str]:
+        return [self.bodies[i].name for i in self.free if self.bodies[i].inertia is None]

@@ -1,0 +1,1 @@
+"""The only modules that call HiGHS and Clarabel."""

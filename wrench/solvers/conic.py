@@ -1,0 +1,107 @@
+"""Convex programs over a problem's cells that are solved once, by Clarabel."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import clarabel
+import numpy as np
+from scipy import sparse
+
+from wrench.friction import Cell, Facet
+from wrench.problem import Problem
+from wrench.solvers.simplex import Outcome
+from wrench.vectors import Array
+
+ACCURACY = 1e-12  # asked for; the caller checks what comes back
+
+Terms = Mapping[int, float]  # a linear form, as column: weight
+
+
+class Program:
+    """Minimise ½ Σ weight x² + cost · x, with tau = 1, over conditions added one by one."""
+
+    def __init__(self, problem: Problem, sections: Iterable[str] = ("balance", "motion")) -> None:
+        self.problem = problem
+        self.size = problem.size
+        self._equal: list[tuple[Terms, float]] = [({problem.size - 1: 1.0}, 1.0)]
+        self._at_least: list[tuple[Terms, float]] = []
+        self.equations: list[dict[int, float]] = []
+        matrix = problem.equations
+        for name in sections:
+            for row in range(matrix.shape[0])[problem.sections[name]]:
+                span = slice(matrix.indptr[row], matrix.indptr[row + 1])
+                columns, values = matrix.indices[span].tolist(), matrix.data[span].tolist()
+                self.equations.append(dict(zip(columns, values, strict=True)))
+
+    def variable(self) -> int:
+        self.size += 1
+        return self.size - 1
+
+    def equal(self, terms: Terms, value: float = 0.0) -> None:
+        self._equal.append((terms, value))
+
+    def at_least(self, terms: Terms, value: float = 0.0) -> None:
+        self._at_least.append((terms, value))
+
+    def terms(self, index: int, facet: Facet) -> dict[int, float]:
+        start = self.problem.starts[index]
+        return {start + j: weight for j, weight in enumerate(facet.weights) if weight}
+
+    def impose(self, index: int, facets: Iterable[Facet], margin: float = 0.0) -> None:
+        """Add a contact's conditions; the strict ones must reach `margin`."""
+        for facet in facets:
+            if facet.sense == "=":
+                self.equal(self.terms(index, facet))
+            else:
+                self.at_least(self.terms(index, facet), margin if facet.sense == ">" else 0.0)
+
+    def assume(self, cells: Sequence[Cell], margin: float = 0.0) -> None:
+        for index, cell in enumerate(cells):
+            self.impose(index, cell.facets, margin)
+
+    def solve(self, squares: Terms | None = None, cost: Terms | None = None) -> Array | None:
+        """The minimiser, with the added variables last; None if Clarabel found none."""
+        return self.solve_with_multipliers(squares or {}, cost or {})[0]
+
+    def solve_with_multipliers(self, squares: Terms, cost: Terms) -> tuple[Array | None, Array]:
+        equal = [(terms, 0.0) for terms in self.equations] + self._equal
+        rows = equal + self._at_least
+        matrix = sparse.csr_array(
+            (
+                [-weight for terms, _ in rows for weight in terms.values()],
+                [column for terms, _ in rows for column in terms],
+                np.cumsum([0, *(len(terms) for terms, _ in rows)]),
+            ),
+            shape=(len(rows), self.size),
+        )
+        diagonal, linear = np.zeros(self.size), np.zeros(self.size)
+        diagonal[list(squares)], linear[list(cost)] = list(squares.values()), list(cost.values())
+        settings = clarabel.DefaultSettings()
+        settings.verbose = False
+        settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = ACCURACY
+        solution = clarabel.DefaultSolver(
+            sparse.diags_array(diagonal, format="csc"),
+            linear,
+            matrix.tocsc(),
+            -np.array([value for _, value in rows]),
+            [clarabel.ZeroConeT(len(equal)), clarabel.NonnegativeConeT(len(self._at_least))],
+            settings,
+        ).solve()
+        solved = str(solution.status) in ("Solved", "AlmostSolved")
+        multipliers = -np.array(solution.z[: len(self.equations)])
+        return np.array(solution.x) if solved else None, multipliers
+
+
+def widest_margin(problem: Problem, cells: Sequence[Cell]) -> Outcome:
+    """A second opinion on one labelling: the largest margin that its strict motions reach."""
+    program = Program(problem)
+    margin = program.variable()
+    program.at_least({margin: -1.0}, -1.0)
+    for index, cell in enumerate(cells):
+        program.impose(index, [facet for facet in cell.facets if facet.sense != ">"])
+        for facet in cell.facets:
+            if facet.sense == ">":
+                program.at_least({**program.terms(index, facet), margin: -1.0})
+    x, multipliers = program.solve_with_multipliers({}, {margin: -1.0})
+    y = np.zeros(problem.equations.shape[0])
+    y[: len(multipliers)] = multipliers
+    return Outcome(None if x is None else x[: problem.size], y)
