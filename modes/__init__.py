@@ -2,7 +2,7 @@
 
 from modes.analysis import analyze
 from modes.case.case import Case
-from modes.case.schema import Body, Contact, Load
+from modes.case.schema import Body, Contact, Joint, Load
 from modes.case.source import load
 from modes.errors import CaseError, ModesError
 from modes.kinematic import kinematics
@@ -17,6 +17,7 @@ __all__ = [
     "CaseError",
     "Contact",
     "Explanation",
+    "Joint",
     "Kinematics",
     "Load",
     "ModesError",

@@ -156,9 +156,9 @@ class _Study:
 
     def _doubt_velocities(self, assembly: Assembly) -> None:
         for i, contact in enumerate(self.scene.contacts):
-            normal, *slip = assembly.velocity[assembly.rows(i)]
+            normal, *slip = assembly.contacts.velocity[assembly.contacts.of(i)]
             for word, speed in (("normal", abs(normal)), ("slip", float(np.linalg.norm(slip)))):
-                if STILL < speed / (assembly.speed[i] or 1.0) < ALMOST_STILL:
+                if STILL < speed / (assembly.contacts.speed[i] or 1.0) < ALMOST_STILL:
                     self.warnings.append(
                         f"the {word} velocity at {contact.name} is only {figure(speed, 2)} m/s, "
                         "and it counts; if zero was meant, give the velocities as expressions"

@@ -28,7 +28,7 @@ def contact_points(assembly: Assembly) -> tuple[ContactPoint, ...]:
             _vector(np.array(normal[:d]), 1e-3),
         )
         for contact, point, normal in zip(
-            scene.contacts, assembly.points, assembly.normals, strict=True
+            scene.contacts, assembly.contacts.points, assembly.normals, strict=True
         )
     )
 
@@ -53,8 +53,8 @@ def swept(x: Array) -> Array:
 def contact_wrenches(problem: Problem, x: Array) -> Array:
     """Shape (contacts, 6): the force and the torque on each contact's first body."""
     assembly = problem.assembly
-    rows = (x * problem.column_units)[problem.forces, None] * assembly.directions
-    return np.add.reduceat(rows, assembly.starts[:-1]) if len(rows) else rows
+    rows = (x * problem.column_units)[problem.forces, None] * assembly.contacts.directions
+    return np.add.reduceat(rows, assembly.contacts.starts[:-1]) if len(rows) else rows
 
 
 def mode_of(problem: Problem, family: Family) -> Mode:

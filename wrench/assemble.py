@@ -1,19 +1,21 @@
 """The one set of Jacobians: a scene in a state, as arrays in SI units.
 
-With z the stacked twists of the free bodies, the contacts' relative velocities and their rates are
+With z the stacked twists of the free bodies, the relative velocities along a set of rows, and
+their rates, are
 
     u = J z + drive,        du/dt = J dz/dt + bias,
 
-and the bodies obey  M dz/dt = load - gyroscopic + Jᵀ f.  Each contact has a block of rows: the
-normal first, then its directions of slip.
+and the bodies obey  M dz/dt = load - gyroscopic + Σ Jᵀ f,  summed over contacts and joints.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wrench.joints import Joint, Tie, tie_row, tie_value
 from wrench.scene import BodyState, Contact, Scene, State
 from wrench.vectors import (
     UP,
@@ -28,110 +30,117 @@ from wrench.vectors import (
     matrix,
     mul,
     norm,
+    perpendiculars,
     rotate,
     sub,
 )
 
 Indices = NDArray[np.intp]
+Axis = tuple[Vec, Vec]  # the force and the torque of a unit f along a row
 
 COMPLEX_STEP = 1e-60  # [s] so short that its square vanishes beside any length
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One block of rows for each contact or joint. A contact's normal comes first."""
+
+    points: list[Vec]
+    starts: Indices  # (blocks + 1,) where each block begins
+    directions: Array  # (rows, 6) the force and torque, on the first body, of a unit f
+    jacobian: tuple[Indices, Indices, Array]  # row, column and value of J's entries
+    drive: Array  # (rows,)
+    velocity: Array  # (rows,) u in this state
+    bias: Array  # (rows,)
+    speed: Array  # (blocks,) size of the terms that make up u, to judge its round-off
+    bodies: list[list[int]]  # each block's free bodies, by their place in `Scene.free`
+
+    def of(self, block: int) -> slice:
+        return slice(int(self.starts[block]), int(self.starts[block + 1]))
+
+    @property
+    def owners(self) -> Indices:
+        """The block of each row."""
+        return np.repeat(np.arange(len(self.points)), np.diff(self.starts))
+
+    def wrenches(self, forces: Array) -> Array:
+        """Shape (blocks, 6): the force and torque on each block's first body, at its point."""
+        total = np.zeros((len(self.points), 6))
+        np.add.at(total, self.owners, forces[:, None] * self.directions)
+        return total
 
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
     scene: Scene
     state: State
-    points: list[Vec]
+    contacts: Rows
+    joints: Rows  # the coordinates that they hold
+    axes: Rows  # the coordinates that they leave free
     normals: list[Vec]
-    starts: Indices  # (contacts + 1,) where each contact's rows begin
-    directions: Array  # (rows, 6) the force and torque of a unit f along each row
-    jacobian: tuple[Indices, Indices, Array]  # row, column and value of J's entries
-    drive: Array  # (rows,)
-    velocity: Array  # (rows,) u in this state
-    speed: Array  # (contacts,) size of the terms that make up u, to judge its round-off
-    bias: Array  # (rows,)
     masses: Array  # (free, dof, dof) zero rotational block where the inertia is unknown
-    load: Array  # (free, dof)
+    load: Array  # (free, dof) gravity, loads and joint efforts
     gyroscopic: Array  # (free, dof)
     reach: Array  # (free,) centre of mass to farthest contact, at least the radius of gyration
     load_size: Array  # (free,) [N] sum of the sizes of a body's loads, torques over its reach
 
-    def rows(self, contact: int) -> slice:
-        return slice(int(self.starts[contact]), int(self.starts[contact + 1]))
 
+def slip_axes(contact: Contact, normal: Vec, dimension: int) -> list[Axis]:
+    """Directions of slip. In the plane the one tangent is (n_y, -n_x).
 
-def tangents(normal: Vec, dimension: int) -> tuple[Vec, ...]:
-    """Directions of slip. In the plane the one tangent is (n_y, -n_x)."""
-    return (cross(normal, UP),)
+    A patch also slips by spinning, measured at its radius so that its limit surface is a ball.
+    """
+    if dimension == 2 and contact.weight is None:
+        return [(cross(normal, UP), ZERO)]
+    spin = (
+        [(ZERO, mul(contact.material.spin_radius, normal))] if contact.material.spin_radius else []
+    )
+    return [(tangent, ZERO) for tangent in perpendiculars(normal)] + spin
 
 
 def assemble(scene: Scene, state: State) -> Assembly:
-    axes, slot = list(scene.axes), {body: k for k, body in enumerate(scene.free)}
-    dof = len(axes)
-    reach = np.zeros(len(slot))
-    points, normals, speeds, starts = [], [], [], [0]
-    directions: list[tuple[float, ...]] = []
-    rows: list[int] = []
-    columns: list[int] = []
-    values: list[float] = []
-    drive: list[float] = []
-    velocity, bias = [], []
+    contacts, joints, axes = (_Builder(scene, state) for _ in range(3))
+    normals = []
     for contact in scene.contacts:
         a, b = state.bodies[contact.a], state.bodies[contact.b]
         _, point, normal = contact.locate(a, b)
-        relative = sub(a.velocity_at(point), b.velocity_at(point))
-        driven, rate, normal_rate = ZERO, *_velocity_products(contact, a, b, point)
-        arms, speed = [], 0.0
-        for index, sign in ((contact.a, 1.0), (contact.b, -1.0)):
-            body = state.bodies[index]
-            arm = sub(point, body.position)
-            speed += norm(body.velocity) + norm(body.angular_velocity) * norm(arm)
-            if index in slot:
-                arms.append((slot[index], sign, arm))
-                reach[slot[index]] = max(reach[slot[index]], norm(arm))
-            else:
-                driven = add(driven, mul(sign, body.velocity_at(point)))
-                motion = scene.bodies[index].drive
-                turning = cross(motion.angular_acceleration(state.time), arm)
-                rate = add(rate, mul(sign, add(motion.acceleration(state.time), turning)))
-        for k, along in enumerate((normal, *tangents(normal, scene.dimension))):
-            for place, sign, arm in arms:
-                wrench = (*along, *cross(arm, along))
-                rows += [len(drive)] * dof
-                columns += range(place * dof, (place + 1) * dof)
-                values += [sign * wrench[axis] for axis in axes]
-            directions.append((*along, *ZERO))
-            drive.append(dot(along, driven))
-            velocity.append(dot(along, relative))
-            # The tangents turn too, but that matters only while slipping, when their rate is free.
-            bias.append(dot(along, rate) + (dot(normal_rate, relative) if k == 0 else 0.0))
-        points.append(point)
+        along = [(normal, ZERO), *slip_axes(contact, normal, scene.dimension)]
+        # The tangents turn too, but that matters only while slipping, when their rate is free.
+        point_rate, rates = ZERO, [(ZERO, ZERO)] * len(along)
+        if a.moving or b.moving:
+            _, moved_point, moved_normal = contact.locate(_stepped(a), _stepped(b))
+            point_rate, rates[0] = _rate(moved_point), (_rate(moved_normal), ZERO)
+        contacts.add(contact.a, contact.b, point, point_rate, along, rates)
         normals.append(normal)
-        speeds.append(speed)
-        starts.append(len(drive))
+    for joint in scene.joints:
+        joints.add_ties(joint, joint.ties)
+        axes.add_ties(joint, joint.axes)
 
     masses, gyroscopic = _inertial_terms(scene, state)
+    reach = np.maximum(contacts.reach, joints.reach)
     for k, mass in enumerate(masses):
         reach[k] = max(reach[k], np.sqrt(mass[3:, 3:].diagonal().max() / mass[0, 0]))
-    reach[reach == 0] = reach.max(initial=0.0) or 1.0
-    load, load_size = _loads(scene, state, slot, reach)
+    # A body whose contacts are all at its centre of mass has no length of its own.
+    reach[reach <= 1e-12 * reach.max()] = reach.max() or 1.0
+    free_axes, kept = axes.rows(), list(scene.axes)
+    load, size = np.zeros((len(reach), 6)), np.zeros(len(reach))
+    for body, force, moment, torque in _loads(scene, state, free_axes):
+        if body in contacts.slot:
+            k = contacts.slot[body]
+            load[k] += (*force, *add(moment, torque))
+            size[k] += max(norm(force), norm(moment) / reach[k]) + norm(torque) / reach[k]
     return Assembly(
         scene,
         state,
-        points,
+        contacts.rows(),
+        joints.rows(),
+        free_axes,
         normals,
-        np.array(starts),
-        np.array(directions).reshape(-1, 6),
-        (np.array(rows, dtype=np.intp), np.array(columns, dtype=np.intp), np.array(values)),
-        np.array(drive),
-        np.array(velocity),
-        np.array(speeds),
-        np.array(bias),
-        masses[:, axes][:, :, axes],
-        load[:, axes],
-        gyroscopic[:, axes],
+        masses[:, kept][:, :, kept],
+        load[:, kept],
+        gyroscopic[:, kept],
         reach,
-        load_size,
+        size,
     )
 
 
@@ -147,27 +156,104 @@ def with_twists(scene: Scene, state: State, twists: Array) -> State:
     return replace(state, bodies=tuple(bodies))
 
 
-def _velocity_products(contact: Contact, a: BodyState, b: BodyState, point: Vec) -> tuple[Vec, Vec]:
-    """The rate of the relative velocity when no body accelerates, and the rate of the normal.
+class _Builder:
+    def __init__(self, scene: Scene, state: State) -> None:
+        self.scene, self.state = scene, state
+        self.slot = {body: k for k, body in enumerate(scene.free)}
+        self.reach = np.zeros(len(self.slot))
+        self._blocks: list[tuple[Vec, int, float, list[int]]] = []
+        self._rows: list[tuple[float, ...]] = []
+        self._entries: list[tuple[int, int, float]] = []
 
-    The contact point and normal move over curved surfaces. Stepping both bodies through an
-    imaginary time gives their rates to round-off, whatever the surfaces are.
-    """
-    if not (a.moving or b.moving):
-        return ZERO, ZERO
-    _, moved_point, moved_normal = contact.locate(_stepped(a), _stepped(b))
-    point_rate = lift([x.imag / COMPLEX_STEP for x in moved_point])
-    rate = sub(
-        cross(a.angular_velocity, sub(point_rate, a.velocity)),
-        cross(b.angular_velocity, sub(point_rate, b.velocity)),
-    )
-    return rate, lift([x.imag / COMPLEX_STEP for x in moved_normal])
+    def add(
+        self, a: int, b: int, point: Vec, point_rate: Vec, axes: list[Axis], rates: list[Axis]
+    ) -> None:
+        """A block of rows at a point; `rates` says how each of the `axes` is turning."""
+        scene, time = self.scene, self.state.time
+        relative = spin = driven = driven_spin = products = spin_up = ZERO
+        arms, speed = [], 0.0
+        for index, sign in ((a, 1.0), (b, -1.0)):
+            body = self.state.bodies[index]
+            arm = sub(point, body.position)
+            if body.moving:
+                velocity, turning = (
+                    mul(sign, body.velocity_at(point)),
+                    mul(sign, body.angular_velocity),
+                )
+                relative, spin = add(relative, velocity), add(spin, turning)
+                products = add(products, cross(turning, sub(point_rate, body.velocity)))
+                levers = norm(arm) + (norm(axes[-1][1]) if axes else 0.0)
+                speed += norm(body.velocity) + norm(turning) * levers
+                if index not in self.slot:
+                    driven, driven_spin = add(driven, velocity), add(driven_spin, turning)
+            if index in self.slot:
+                arms.append((self.slot[index], sign, arm))
+                self.reach[self.slot[index]] = max(self.reach[self.slot[index]], norm(arm))
+            elif scene.bodies[index].kind == "driven":
+                drive = scene.bodies[index].drive
+                angular = mul(sign, drive.angular_acceleration(time))
+                linear = add(mul(sign, drive.acceleration(time)), cross(angular, arm))
+                products, spin_up = add(products, linear), add(spin_up, angular)
+        kept = scene.axes
+        for (force, torque), (force_rate, torque_rate) in zip(axes, rates, strict=True):
+            row = len(self._rows)
+            for place, sign, arm in arms:
+                wrench = (*force, *add(cross(arm, force), torque))
+                first = place * len(kept)
+                self._entries += [(row, first + j, sign * wrench[k]) for j, k in enumerate(kept)]
+            turning_axes = dot(force_rate, relative) + dot(torque_rate, spin)
+            self._rows.append(
+                (
+                    *force,
+                    *torque,
+                    dot(force, driven) + dot(torque, driven_spin),
+                    dot(force, relative) + dot(torque, spin),
+                    dot(force, products) + dot(torque, spin_up) + turning_axes,
+                )
+            )
+        self._blocks.append((point, len(self._rows), speed, [place for place, _, _ in arms]))
+
+    def add_ties(self, joint: Joint, ties: tuple[Tie, ...]) -> None:
+        child, parent = self.state.bodies[joint.child], self.state.bodies[joint.parent]
+        next_child, next_parent = _stepped(child), _stepped(parent)
+        axes, rates = [], []
+        for tie in ties:
+            axes.append(tie_row(tie, child.position, child.rotation, parent.rotation)[1:])
+            _, force, torque = tie_row(
+                tie, next_child.position, next_child.rotation, next_parent.rotation
+            )
+            rates.append((_rate(force), _rate(torque)))
+        point = child.to_world(joint.ties[0].child_anchor)
+        self.add(joint.child, joint.parent, point, child.velocity_at(point), axes, rates)
+
+    def rows(self) -> Rows:
+        table, entries = np.array(self._rows).reshape(-1, 9), np.array(self._entries).reshape(-1, 3)
+        return Rows(
+            [block[0] for block in self._blocks],
+            np.array([0, *(block[1] for block in self._blocks)]),
+            table[:, :6],
+            (entries[:, 0].astype(np.intp), entries[:, 1].astype(np.intp), entries[:, 2]),
+            table[:, 6],
+            table[:, 7],
+            table[:, 8],
+            np.array([block[2] for block in self._blocks]),
+            [block[3] for block in self._blocks],
+        )
 
 
 def _stepped(body: BodyState) -> BodyState:
+    """The pose after an imaginary time.
+
+    Contact points move over curved surfaces, and joints' axes turn. The imaginary part of any such
+    function of the poses is its rate, to round-off, whatever the surfaces are.
+    """
     step: Any = COMPLEX_STEP * 1j
     rotation = compose((1.0, *mul(step / 2, body.angular_velocity)), body.rotation)
     return BodyState(add(body.position, mul(step, body.velocity)), rotation)
+
+
+def _rate(stepped: Vec) -> Vec:
+    return lift([x.imag / COMPLEX_STEP for x in stepped])
 
 
 def _inertial_terms(scene: Scene, state: State) -> tuple[Array, Array]:
@@ -182,15 +268,22 @@ def _inertial_terms(scene: Scene, state: State) -> tuple[Array, Array]:
     return masses, gyroscopic
 
 
-def _loads(scene: Scene, state: State, slot: dict[int, int], reach: Array) -> tuple[Array, Array]:
-    load, size = np.zeros((len(slot), 6)), np.zeros(len(slot))
-    for index, k in slot.items():
-        load[k, :3] = mul(scene.bodies[index].mass, scene.gravity)
-        size[k] = scene.bodies[index].mass * norm(scene.gravity)
-    for applied in scene.loads:
-        k, force = slot[applied.body], applied.force(state.time)
-        moment = cross(rotate(state.bodies[applied.body].rotation, applied.point), force)
-        torque = applied.torque(state.time)
-        load[k] += (*force, *add(moment, torque))
-        size[k] += max(norm(force), norm(moment) / reach[k]) + norm(torque) / reach[k]
-    return load, size
+def _loads(scene: Scene, state: State, axes: Rows) -> Iterator[tuple[int, Vec, Vec, Vec]]:
+    """Each load's body, force, moment of that force about the centre of mass, and torque."""
+    for index in scene.free:
+        yield index, mul(scene.bodies[index].mass, scene.gravity), ZERO, ZERO
+    for load in scene.loads:
+        force, arm = load.force(state.time), rotate(state.bodies[load.body].rotation, load.point)
+        yield load.body, force, cross(arm, force), load.torque(state.time)
+    for number, joint in enumerate(scene.joints):
+        if joint.effort is not None:
+            child, parent = state.bodies[joint.child], state.bodies[joint.parent]
+            q = tie_value(
+                joint.axes[0], child.position, child.rotation, parent.position, parent.rotation
+            )
+            row = axes.starts[number]
+            effort = joint.effort(state.time, q, float(axes.velocity[row])) * axes.directions[row]
+            for index, sign in ((joint.child, 1.0), (joint.parent, -1.0)):
+                force = lift(sign * effort[:3])
+                arm = sub(axes.points[number], state.bodies[index].position)
+                yield index, force, cross(arm, force), lift(sign * effort[3:])

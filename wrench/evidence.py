@@ -63,7 +63,7 @@ class Combination:
         self.constant = float(g[-1])
         self.noise = ROUND_OFF * float(np.abs(y).sum())
         self.leftover = float(
-            np.abs(g[problem.twists]).sum() + np.maximum(0.0, -g[problem.losses]).sum()
+            np.abs(g[: problem.starts[0]]).sum() + np.maximum(0.0, -g[problem.losses]).sum()
         )
         starts = problem.starts
         used = np.flatnonzero(g[starts[0] : starts[-1]]) + starts[0]

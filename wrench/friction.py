@@ -1,19 +1,28 @@
-"""Coulomb's law at one contact, split into convex cells.
+"""Coulomb's law at one contact, split into cells.
 
 A contact's unknowns form one block: the force (N, T) and then the motion (u_n, u_t), where T and
-u_t have one component for each direction of slip. A cell is a convex cone of such blocks. The law
-is the union of its cells, and `Law.relaxed` is one cell that holds them all.
+u_t have one component for each direction of slip: one in the plane, two in space, three for a patch
+that can spin. The law is the union of its cells, and `Law.relaxed` is one convex cell that holds
+them all.
+
+A sliding cell is a sector of slip directions. With one direction of slip it is exact and convex.
+With more, the force must lie on the round cone exactly against the slip, which is not convex: the
+cell's facets then bound it from outside, ever more closely as it is split into `children`.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-Direction = tuple[float, ...]
+from wrench import sectors
+from wrench.sectors import Direction, inner
+
 Sense = Literal["=", ">=", ">"]
 Rule = Literal["no force", "pushes", "cone", "slip force", "normal motion", "slip motion"]
+
+NARROWEST = 1e-5  # [rad] a sector is not split below this, where its facets nearly coincide
 
 
 class Facet(NamedTuple):
@@ -22,10 +31,6 @@ class Facet(NamedTuple):
     weights: tuple[float, ...]
     sense: Sense
     rule: Rule
-
-
-def inner(a: Sequence[float], b: Sequence[float]) -> float:
-    return sum(x * y for x, y in zip(a, b, strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,29 +42,73 @@ class Cell:
     normal: Literal["zero", "opening", "not closing", "free"]
     slip: Literal["zero", "along", "free"]
     mu: float = 0.0
-    directions: tuple[Direction, ...] = ()  # of the slip, where the force is on the cone's edge
+    directions: tuple[Direction, ...] = ()  # that span the sector of slip, or the one slip
+    parent: "Cell | None" = None  # the sector that this is a half of
+
+    @property
+    def round(self) -> bool:
+        """Whether the force lies in a round cone, which the facets only bound from outside."""
+        return self.force == "cone" and self.slips > 1 and self.mu > 0
+
+    @property
+    def loose(self) -> bool:
+        """Whether the force must follow a slip whose direction is not yet known."""
+        return len(self.directions) > 1 and self.mu > 0
+
+    @cached_property
+    def lineage(self) -> tuple["Cell", ...]:
+        return (*self.parent.lineage, self) if self.parent else (self,)
+
+    def within(self, cells: Collection["Cell"]) -> bool:
+        return self in cells or (self.parent is not None and self.parent.within(cells))
+
+    @cached_property
+    def children(self) -> tuple["Cell", ...]:
+        if not self.loose or sectors.width(self.directions) < NARROWEST:
+            return ()
+        stem = self.name if self.parent else self.name + "."
+        return tuple(
+            replace(self, name=f"{stem}{k}", directions=half, parent=self)
+            for k, half in enumerate(sectors.halves(self.directions))
+        )
+
+    def pinned(self, block: Sequence[float]) -> "Cell":
+        """The convex part of this label that slips the same way as `block`."""
+        if len(self.directions) < 2:
+            return self
+        return replace(self, directions=(sectors.normalised(block[self.slips + 2 :]),), parent=None)
 
     @cached_property
     def facets(self) -> tuple[Facet, ...]:
         return (*self.force_facets, *self.motion_facets)
 
+    def tangent_plane(self, direction: Direction) -> Facet:
+        """Friction along a unit direction is at most mu N."""
+        weights = (self.mu, *(0.0 - x for x in direction), *(0.0,) * (self.slips + 1))
+        return Facet(weights, ">=", "cone")
+
     @cached_property
     def force_facets(self) -> list[Facet]:
-        k, axes = self.slips, _axes(self.slips)
+        k, axes = self.slips, sectors.axes(self.slips)
         still, none = (0.0,) * (k + 1), (0.0,) * k
         if self.force == "none":
-            return [Facet((*e, *still), "=", "no force") for e in _axes(k + 1)]
+            return [Facet((*e, *still), "=", "no force") for e in sectors.axes(k + 1)]
         facets = [Facet((1.0, *none, *still), ">=", "pushes")]
-        if self.force == "edge":
-            (d,) = self.directions
-            for e, part in zip(axes, d, strict=True):
-                sign = math.copysign(1.0, part) if self.mu else 1.0
-                weights = (self.mu * abs(part), *(sign * x + 0.0 for x in e), *still)
-                facets.append(Facet(weights, "=", "slip force"))
-        elif self.mu == 0:
-            facets += [Facet((0.0, *e, *still), "=", "cone") for e in axes]
-        else:
-            facets += [Facet((self.mu, sign, *still), ">=", "cone") for sign in (1.0, -1.0)]
+        if self.mu == 0:
+            rule: Rule = "cone" if self.force == "cone" else "slip force"
+            facets += [Facet((0.0, *e, *still), "=", rule) for e in axes]
+        elif self.force == "cone":
+            facets += [self.tangent_plane(d) for d in sectors.compass(k)]
+        elif not self.loose:
+            for e, part in zip(axes, self.directions[0], strict=True):
+                along = (math.copysign(x, part) + 0.0 for x in e)
+                facets.append(Facet((self.mu * abs(part), *along, *still), "=", "slip force"))
+        else:  # the force is in the opposite sector, between its chord and its tangents
+            bounds = [(0.0, side) for side in sectors.sides(self.directions)]
+            bounds.append((-self.mu, sectors.chord(self.directions)))
+            facets += [Facet((n, *(-x for x in t), *still), ">=", "slip force") for n, t in bounds]
+            for d in (sectors.middle(self.directions), *self.directions):
+                facets.append(self.tangent_plane(tuple(-x for x in d)))
         return facets
 
     @cached_property
@@ -67,17 +116,21 @@ class Cell:
         k = self.slips
         unloaded, none = (0.0,) * (k + 1), (0.0,) * k
         senses: dict[str, Sense] = {"zero": "=", "opening": ">", "not closing": ">="}
-        facets = []
+        facets, slips = [], list[tuple[Direction, Sense]]()
         if self.normal != "free":
             facets.append(Facet((*unloaded, 1.0, *none), senses[self.normal], "normal motion"))
         if self.slip == "zero":
-            facets += [Facet((*unloaded, 0.0, *e), "=", "slip motion") for e in _axes(k)]
+            slips += [(e, "=") for e in sectors.axes(k)]
         elif self.slip == "along":
-            facets.append(Facet((*unloaded, 0.0, *self.directions[0]), ">", "slip motion"))
-        return facets
+            slips.append((sectors.middle(self.directions), ">"))
+            if len(self.directions) > 1:
+                slips += [(side, ">=") for side in sectors.sides(self.directions)]
+            else:
+                slips += [(side, "=") for side in sectors.crosswise(self.directions[0])]
+        return facets + [Facet((*unloaded, 0.0, *d), sense, "slip motion") for d, sense in slips]
 
     def support(self, g: Sequence[float]) -> tuple[float, float]:
-        """How the linear form `g · block` behaves on this cell: (shortfall, gain).
+        """How the linear form `g · block` behaves on this cell, exactly: (shortfall, gain).
 
         It is at least `gain` times the cell's strict motion, less `shortfall` times the size of
         the block. With no shortfall it is never negative; with a gain too, it is always positive.
@@ -87,7 +140,7 @@ class Cell:
         if self.force == "cone":
             shortfall = max(0.0, self.mu * math.hypot(*g[1 : k + 1]) - g[0])
         elif self.force == "edge":
-            shortfall = max(0.0, self.mu * inner(g[1 : k + 1], self.directions[0]) - g[0])
+            shortfall = max(0.0, self.mu * sectors.most(g[1 : k + 1], self.directions) - g[0])
         if self.normal == "free":
             shortfall += abs(g[k + 1])
         elif self.normal != "zero":
@@ -98,32 +151,36 @@ class Cell:
             shortfall += math.hypot(*g[k + 2 :])
         elif self.slip == "along":
             least = min(inner(g[k + 2 :], d) for d in self.directions)
-            shortfall += max(0.0, -least)
+            shortfall += max(0.0, -least) * len(self.directions)
             gain = max(0.0, least)
         return shortfall, gain
 
     def misfit(self, block: Sequence[float]) -> tuple[float, float, float]:
-        """How far a block is from this cell's label under the exact law.
+        """How far a block is from this cell's label (in any sector) under the exact law.
 
         Gives the error in the force, the error in the motion, and the size of the motion that
         has to be strictly positive (infinite where none has to be).
         """
         k = self.slips
         n, t, u_n, u_t = block[0], block[1 : k + 1], block[k + 1], block[k + 2 :]
+        motion = {"zero": abs(u_n), "free": 0.0}.get(self.normal, max(0.0, -u_n))
+        margin = u_n if self.normal == "opening" else math.inf
+        direction = self.directions[0] if self.directions else ()
+        if self.slip == "zero":
+            motion = max(motion, math.hypot(*u_t))
+        elif self.slip == "along" and k > 1:
+            margin = math.hypot(*u_t)
+            direction = sectors.normalised(u_t) if margin else direction
+        elif self.slip == "along":
+            margin = inner(u_t, direction)
+            motion = max(motion, -margin)
         if self.force == "none":
             force = math.hypot(n, *t)
         elif self.force == "cone":
             force = max(0.0, -n, math.hypot(*t) - self.mu * n)
         else:
-            off = (x + self.mu * n * d for x, d in zip(t, self.directions[0], strict=True))
+            off = (x + self.mu * n * d for x, d in zip(t, direction, strict=True))
             force = max(-n, math.hypot(*off))
-        motion = {"zero": abs(u_n), "free": 0.0}.get(self.normal, max(0.0, -u_n))
-        margin = u_n if self.normal == "opening" else math.inf
-        if self.slip == "zero":
-            motion = max(motion, math.hypot(*u_t))
-        elif self.slip == "along":
-            margin = inner(u_t, self.directions[0])
-            motion = max(motion, -margin)
         return force, motion, margin
 
 
@@ -139,45 +196,53 @@ class Law:
     def labelled(self, label: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.label == label]
 
+    def parts(self, cell: Cell) -> tuple[Cell, ...]:
+        """The cells that a cell is split into."""
+        return self.cells if cell is self.relaxed else cell.children
+
     def cell(self, name: str) -> Cell | None:
-        return next((cell for cell in self.cells if cell.name == name), None)
+        """The cell of this name; the relaxed one has none."""
+        cell: Cell | None = self.relaxed
+        while cell is not None and cell.name != name:
+            cell = next((part for part in self.parts(cell) if name.startswith(part.name)), None)
+        return cell
 
+    def hull(self, label: str) -> Cell:
+        """One convex cell that holds all of a label."""
+        first, *others = self.labelled(label)
+        return replace(self.relaxed, label=label, normal="zero", mu=first.mu) if others else first
 
-def _axes(count: int) -> list[Direction]:
-    return [tuple(float(i == j) for j in range(count)) for i in range(count)]
+    def restricted(self, label: str) -> "Law":
+        """The law of a contact that is known to have this label."""
+        return Law(replace(self.hull(label), name=""), tuple(self.labelled(label)))
 
 
 def _slip_label(direction: Direction) -> str:
-    return "Sr" if direction[0] > 0 else "Sl"
+    return "S" if len(direction) > 1 else "Sr" if direction[0] > 0 else "Sl"
+
+
+def _law(relaxed: Cell, cells: list[Cell], breaks: bool) -> Law:
+    if not breaks:
+        return Law(replace(relaxed, normal="zero"), tuple(cells))
+    return Law(relaxed, (Cell("B", "B", relaxed.slips, "none", "opening", "free"), *cells))
 
 
 @lru_cache(maxsize=1024)
-def resting(slips: int, sticking: float, sliding: float) -> Law:
+def resting(slips: int, sticking: float, sliding: float, breaks: bool = True) -> Law:
     """A contact that may break, stick or slide, with the coefficient that applies to each."""
-    slides = (
-        Cell(_slip_label(d), _slip_label(d), slips, "edge", "zero", "along", sliding, (d,))
-        for d in ((-1.0,), (1.0,))
-    )
-    return Law(
-        Cell("", "", slips, "cone", "not closing", "free", sticking),
-        (
-            Cell("B", "B", slips, "none", "opening", "free"),
-            Cell("R", "R", slips, "cone", "zero", "zero", sticking),
-            *slides,
-        ),
-    )
+    cells = [Cell("R", "R", slips, "cone", "zero", "zero", sticking)]
+    for k, sector in enumerate(sectors.orthants(slips)):
+        label = _slip_label(sector[0])
+        name = f"S{k}" if label == "S" else label
+        cells.append(Cell(name, label, slips, "edge", "zero", "along", sliding, sector))
+    return _law(Cell("", "", slips, "cone", "not closing", "free", sticking), cells, breaks)
 
 
-def sliding(direction: Direction, mu: float) -> Law:
+def sliding(direction: Direction, mu: float, breaks: bool = True) -> Law:
     """A contact that is sliding now, at the level of accelerations: it goes on, or lifts off."""
     k, label = len(direction), _slip_label(direction)
-    return Law(
-        Cell("", "", k, "edge", "not closing", "free", mu, (direction,)),
-        (
-            Cell("B", "B", k, "none", "opening", "free"),
-            Cell(label, label, k, "edge", "zero", "free", mu, (direction,)),
-        ),
-    )
+    on = Cell(label, label, k, "edge", "zero", "free", mu, (direction,))
+    return _law(replace(on, name="", label="", normal="not closing"), [on], breaks)
 
 
 def separating(slips: int) -> Law:

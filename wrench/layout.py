@@ -6,10 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from wrench.planar.detect import meet
-from wrench.planar.outline import Outline
-from wrench.planar.shapes import Figure
-from wrench.touching import NEAR, Meeting
+from wrench.touching import NEAR, Boundary, Figure, Meeting
 from wrench.vectors import Vec
 
 TOLERANCE = 1e-4  # [of a pair's size] the default gap or overlap that counts as touching
@@ -19,7 +16,7 @@ FINEST = 1e-9  # [of a pair's size] no finer tolerance can be told from round-of
 class Layout:
     def __init__(self, figures: Sequence[Figure | None], tolerance: float | None) -> None:
         self.figures, self._tolerance = figures, tolerance
-        self._outlines: dict[int, Outline] = {}
+        self._boundaries: dict[int, Boundary] = {}
         self._sizes = [(figure and figure.size) or math.inf for figure in figures]
         # Two points, or a point and a plane, have no size of their own.
         self._fallback = min((size for size in self._sizes if size < math.inf), default=1.0)
@@ -33,15 +30,15 @@ class Layout:
             return TOLERANCE * self._size(*bodies)
         return max(self._tolerance, FINEST * self._size(*bodies))
 
-    def outline(self, body: int) -> Outline | None:
+    def boundary(self, body: int) -> Boundary | None:
         figure = self.figures[body]
-        if figure is not None and body not in self._outlines:
-            self._outlines[body] = Outline(figure)
-        return self._outlines.get(body)
+        if figure is not None and body not in self._boundaries:
+            self._boundaries[body] = figure.boundary()
+        return self._boundaries.get(body)
 
     def meet(self, a: int, b: int, lift: Vec) -> Meeting:
-        first, second = self.outline(a), self.outline(b)
-        return meet(first, second, self.tolerance(a, b), lift) if first and second else Meeting()
+        first, second = self.boundary(a), self.boundary(b)
+        return first.meet(second, self.tolerance(a, b), lift) if first and second else Meeting()
 
     def close_pairs(self, free: Sequence[bool]) -> list[tuple[int, int]]:
         """In order, the pairs with a free body in them whose bounding boxes nearly meet."""

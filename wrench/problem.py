@@ -3,13 +3,15 @@
 A mode is feasible when some x with  E x = 0  and  tau > 0  has each contact's block in the cell of
 its label. The unknowns are
 
-    x = (z, one block (f, u) per contact, the power lost in each group of bodies, tau)
+    x = (z, joint reactions r, one block (f, u) per contact, the power lost in each group, tau)
 
 where z holds twists (or their rates) and tau multiplies every constant term. The rows of E are
 
-    balance    Jᵀ f + tau load - M z = 0        (M = 0 at the quasistatic level)
-    motion     J z + tau drive - u = 0
-    work       load · z - drive · f - lost = 0,   lost >= 0
+    balance    Jᵀ f + Gᵀ r + tau load - M z = 0        (M = 0 at the quasistatic level)
+               N - tau weight = 0                      (for a patch on a table)
+    motion     J z + tau drive - u = 0                 (contacts)
+               G z + tau drive = 0                     (joints)
+    work       load · z - drive · (f, r) - lost = 0,   lost >= 0
 
 The work rows follow from the others, since contacts never add energy; they let one linear program
 refute many modes at once. Rows and columns are divided by sizes taken from each body, so that
@@ -25,10 +27,9 @@ import numpy as np
 from scipy import sparse
 
 from wrench import friction
-from wrench.assemble import Assembly, Indices
+from wrench.assemble import Assembly, Indices, Rows
 from wrench.friction import Law
-from wrench.scene import Scene
-from wrench.vectors import Array
+from wrench.vectors import Array, norm
 
 Level = Literal["kinematic", "quasistatic", "dynamic"]
 
@@ -44,13 +45,17 @@ class Problem:
     column_units: Array  # SI value of each dimensionless unknown
     row_units: Array
     starts: list[int]  # (contacts + 1,) the column where each contact's block begins
-    forces: Indices  # the columns of f, in the order of the assembly's rows
+    forces: Indices  # the columns of f, in the order of the contacts' rows
     motions: Indices  # the columns of u
     sections: dict[str, slice]  # the rows of each kind
 
     @property
     def twists(self) -> slice:
-        return slice(0, self.starts[0])
+        return slice(0, self.assembly.load.size)
+
+    @property
+    def reactions(self) -> slice:
+        return slice(self.assembly.load.size, self.starts[0])
 
     @property
     def losses(self) -> slice:
@@ -83,82 +88,85 @@ class Problem:
         """Shape (free bodies, dof): velocities, or at the dynamic level accelerations."""
         return (x * self.column_units)[self.twists].reshape(self.assembly.load.shape)
 
-    def complete(self, twists: Array, forces: Array) -> Array:
-        """The x that has these twists and row forces, given in SI units."""
+    def complete(self, twists: Array, forces: Array, reactions: Array) -> Array:
+        """The x that has these twists, row forces and joint reactions, given in SI units."""
         x = np.zeros(self.size)
-        x[self.twists], x[self.forces], x[-1] = twists.ravel(), forces, 1.0
+        x[self.twists], x[self.forces], x[self.reactions] = twists.ravel(), forces, reactions
+        x[-1] = 1.0
         x /= self.column_units
         rows = self.equations @ x
-        x[self.motions], x[self.losses] = rows[self.sections["motion"]], rows[self.sections["work"]]
+        x[self.motions] = rows[self.sections["motion"]][: len(self.motions)]
+        x[self.losses] = rows[self.sections["work"]]
         return x
 
 
 def closing(assembly: Assembly) -> list[int]:
     """The contacts whose bodies are moving into each other."""
-    approach = -assembly.velocity[assembly.starts[:-1]]
-    return [int(i) for i in np.flatnonzero(approach > STILL * assembly.speed)]
+    rows = assembly.contacts
+    return [int(i) for i in np.flatnonzero(-rows.velocity[rows.starts[:-1]] > STILL * rows.speed)]
 
 
 def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
     """State one level. `work=False` leaves out the work rows, which only speed up a search."""
-    scene = assembly.scene
-    (bodies, dof), rows = assembly.load.shape, len(assembly.drive)
+    scene, contacts, joints = assembly.scene, assembly.contacts, assembly.joints
     laws = tuple(_law(assembly, i, level) for i in range(len(scene.contacts)))
-    dynamic = level == "dynamic"
-    load = assembly.load - assembly.gyroscopic if dynamic else assembly.load
-    drive = assembly.bias if dynamic else assembly.drive
-    if level == "kinematic":
-        load = np.zeros_like(load)
+    dynamic, loaded = level == "dynamic", level != "kinematic"
+    load = loaded * (assembly.load - assembly.gyroscopic if dynamic else assembly.load).ravel()
+    rate, force = _sizes(assembly, dynamic)
+    dof, nz, nc, nj = len(scene.axes), len(load), len(contacts.drive), len(joints.drive)
+    patches = [(i, c.weight) for i, c in enumerate(scene.contacts) if c.weight and loaded]
+    group = _groups(assembly, laws) if work and loaded else np.full(len(force), -1)
+    groups = np.arange(group.max() + 1)
 
-    nz, counts = bodies * dof, np.diff(assembly.starts)
-    owner = np.repeat(np.arange(len(counts)), counts)
-    forces = nz + assembly.starts[owner] + np.arange(rows)
-    motions = forces + counts[owner]
-    slot = {body: k for k, body in enumerate(scene.free)}
-    touching = [[slot[i] for i in (c.a, c.b) if i in slot] for c in scene.contacts]
-    group = _groups(bodies, touching)
-    # Friction that is already sliding can do work on accelerations, so such a group has no row.
-    exempt = {
-        group[pair[0]]
-        for pair, law in zip(touching, laws, strict=True)
-        if law.relaxed.force == "edge"
-    }
-    groups = sorted(set(group) - exempt) if work and level != "kinematic" else []
-    tau = nz + 2 * rows + len(groups)
+    owners, first_block = contacts.owners, nz + nj
+    forces = first_block + contacts.starts[owners] + np.arange(nc)
+    motions = forces + np.diff(contacts.starts)[owners]
+    first_loss = first_block + 2 * nc
+    tau = first_loss + len(groups)
+    first_motion = nz + len(patches)
+    first_work = first_motion + nc + nj
+    column_units, row_units = np.ones(tau + 1), np.ones(first_work + len(groups))
+    entries: list[tuple[Indices, Indices, Array]] = []
 
-    j_row, j_column, j_value = assembly.jacobian
-    every_z, every_row = np.arange(nz), np.arange(rows)
-    entries = [
-        (j_column, forces[j_row], j_value),
-        (every_z, np.full(nz, tau), load.ravel()),
-        (nz + j_row, j_column, j_value),
-        (nz + every_row, np.full(rows, tau), drive),
-        (nz + every_row, motions, np.full(rows, -1.0)),
-    ]
+    def enter(rows: Indices, columns: Indices | int, values: Array | float) -> None:
+        entries.append(
+            (rows, np.broadcast_to(columns, rows.shape), np.broadcast_to(values, rows.shape))
+        )
+
+    every_z, of_z = np.arange(nz), np.repeat(group, dof)
+    enter(every_z, tau, load)
+    enter(first_work + of_z[of_z >= 0], every_z[of_z >= 0], load[of_z >= 0])
+    enter(first_work + groups, first_loss + groups, -1.0)
+    enter(first_motion + np.arange(nc), motions, -1.0)
     if dynamic:
         k, i, j = np.nonzero(assembly.masses)
-        entries.append((k * dof + i, k * dof + j, -assembly.masses[k, i, j]))
-    number = {g: k for k, g in enumerate(groups)}
-    work_row = np.array([number.get(g, -1) for g in group], dtype=np.intp)
-    of_z = np.repeat(work_row, dof)
-    of_row = work_row[np.array([pair[0] for pair in touching], dtype=np.intp)[owner]]
-    first, every_group = nz + rows, np.arange(len(groups))
-    entries += [
-        (first + of_z[of_z >= 0], every_z[of_z >= 0], load.ravel()[of_z >= 0]),
-        (first + of_row[of_row >= 0], forces[of_row >= 0], -drive[of_row >= 0]),
-        (first + every_group, nz + 2 * rows + every_group, np.full(len(groups), -1.0)),
-    ]
+        enter(k * dof + i, k * dof + j, -assembly.masses[k, i, j])
+    for rows, columns, first in (
+        (contacts, forces, first_motion),
+        (joints, nz + np.arange(nj), first_motion + nc),
+    ):
+        (row, column, value), drive = rows.jacobian, rows.bias if dynamic else rows.drive
+        of_row = group[np.array([bodies[0] for bodies in rows.bodies], np.intp)[rows.owners]]
+        enter(column, columns[row], value)
+        enter(first + row, column, value)
+        enter(first + np.arange(len(drive)), tau, drive)
+        enter(first_work + of_row[of_row >= 0], columns[of_row >= 0], -drive[of_row >= 0])
+        # A joint's row of pure torque is a moment and a spin, where the others are force and speed.
+        lever = _least(rows, assembly.reach) if rows is joints else np.ones(nc)
+        lever[rows.directions[:, :3].any(axis=1)] = 1.0
+        column_units[columns] = _least(rows, force) * lever
+        row_units[first : first + len(drive)] = rate / lever
+    for at, (contact, weight) in enumerate(patches, nz):
+        normal = forces[contacts.starts[contact]]
+        enter(np.array([at, at]), np.array([normal, tau]), np.array([1.0, -weight]))
+        row_units[at] = column_units[normal]
 
-    rate, force = _sizes(assembly, drive, dynamic)
     lever = np.where(np.array(scene.axes) < 3, 1.0, assembly.reach[:, None])
     power = np.zeros(len(groups))
-    np.maximum.at(power, work_row[work_row >= 0], rate * force[work_row >= 0])
-    column_units = np.ones(tau + 1)
-    column_units[:nz] = (rate / lever).ravel()
-    column_units[forces] = np.array([force[pair].min() for pair in touching])[owner]
+    np.maximum.at(power, group[group >= 0], rate * force[group >= 0])
+    column_units[:nz], row_units[:nz] = (rate / lever).ravel(), (force[:, None] * lever).ravel()
     column_units[motions] = rate
-    column_units[nz + 2 * rows : tau] = power
-    row_units = np.concatenate([(force[:, None] * lever).ravel(), np.full(rows, rate), power])
+    column_units[first_loss:tau] = row_units[first_work:] = power
 
     row, column, value = (np.concatenate(part) for part in zip(*entries, strict=True))
     value = value * column_units[column] / row_units[row]
@@ -167,69 +175,88 @@ def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
         (value[kept], (row[kept], column[kept])), shape=(len(row_units), tau + 1)
     )
     sections = {
-        "balance": slice(0, nz),
-        "motion": slice(nz, first),
-        "work": slice(first, len(row_units)),
+        "balance": slice(0, first_motion),
+        "motion": slice(first_motion, first_work),
+        "work": slice(first_work, len(row_units)),
     }
-    starts = (nz + 2 * assembly.starts).tolist()
+    starts = (first_block + 2 * contacts.starts).tolist()
     return Problem(
         assembly, level, laws, equations, column_units, row_units, starts, forces, motions, sections
     )
 
 
+def _least(rows: Rows, values: Array) -> Array:
+    """For each row, the smaller value of its free bodies."""
+    each = values.tolist()
+    return np.array([min(each[k] for k in bodies) for bodies in rows.bodies])[rows.owners]
+
+
 def _law(assembly: Assembly, index: int, level: Level) -> Law:
-    material = assembly.scene.contacts[index].material
-    static, kinetic = material.friction.static, material.friction.kinetic
-    normal, *slip = assembly.velocity[assembly.rows(index)].tolist()
+    contact, rows = assembly.scene.contacts[index], assembly.contacts
+    static, kinetic = contact.material.friction.static, contact.material.friction.kinetic
+    normal, *slip = rows.velocity[rows.of(index)].tolist()
+    breaks = contact.weight is None
     if level == "kinematic":
-        return friction.resting(len(slip), 0.0, 0.0)
+        return friction.resting(len(slip), 0.0, 0.0, breaks)
     if level == "quasistatic":
-        return friction.resting(len(slip), static, kinetic)
-    noise, speed = STILL * assembly.speed[index], float(np.linalg.norm(slip))
+        return friction.resting(len(slip), static, kinetic, breaks)
+    noise, speed = STILL * rows.speed[index], math.hypot(*slip)
     if normal > noise:
         return friction.separating(len(slip))
     if speed > noise:
-        return friction.sliding(tuple(x / speed for x in slip), kinetic)
-    mu = kinetic if material.slipping else static
-    return friction.resting(len(slip), mu, mu)
+        return friction.sliding(tuple(x / speed for x in slip), kinetic, breaks)
+    mu = kinetic if contact.material.slipping else static
+    return friction.resting(len(slip), mu, mu, breaks)
 
 
-def _sizes(assembly: Assembly, drive: Array, dynamic: bool) -> tuple[float, Array]:
-    """A typical speed (or acceleration) of the scene, and a typical force on each free body."""
-    scene, force = assembly.scene, assembly.load_size.copy()
-    rate = float(np.abs(drive).max(initial=0.0))
+def _sizes(assembly: Assembly, dynamic: bool) -> tuple[float, Array]:
+    """A typical speed (or acceleration) of the scene, and a typical force on each free body.
+
+    Terms may cancel to round-off, so no size is taken as less than a small part of its terms.
+    """
+    scene, force, part = assembly.scene, assembly.load_size.copy(), math.sqrt(STILL)
+    linear = np.r_[
+        np.ones(len(assembly.contacts.drive), bool), assembly.joints.directions[:, :3].any(1)
+    ]
+    both = (assembly.contacts, assembly.joints)
+    drive = np.concatenate([rows.bias if dynamic else rows.drive for rows in both])
+    rate = float(np.abs(drive * np.where(linear, 1.0, assembly.reach.min())).max(initial=0.0))
     if dynamic:
         mass = assembly.masses[:, 0, 0]
         force += np.abs(assembly.gyroscopic).max(axis=1) / assembly.reach
-        # Velocity products may cancel to round-off, so their size comes from their terms.
-        rate = max(rate, float(force.sum() / mass.sum()), _velocity_product_size(assembly, scene))
-        return rate or 1.0, np.maximum(force, mass * (rate or 1.0))
-    for index, contact in enumerate(scene.contacts):
-        for body in (contact.a, contact.b):
-            if scene.bodies[body].kind == "driven":
-                speed = assembly.state.bodies[body].velocity_at(assembly.points[index])
-                turning = np.abs(assembly.state.bodies[body].angular_velocity).max()
-                rate = max(rate, *np.abs(speed), STILL**0.5 * turning * assembly.reach.min())
-    force[force == 0] = force[force > 0].min(initial=np.inf) if force.any() else 1.0
+        spin = max(norm(body.angular_velocity) for body in assembly.state.bodies)
+        speed = max(float(rows.speed.max(initial=0.0)) for rows in both)
+        rate = max(rate, float(force.sum() / mass.sum()), part * spin * speed) or 1.0
+        return rate, np.maximum(force, mass * rate)
+    touched = {i for c in scene.contacts for i in (c.a, c.b)}
+    touched |= {i for joint in scene.joints for i in (joint.child, joint.parent)}
+    for index in touched:
+        if scene.bodies[index].kind == "driven":
+            body = assembly.state.bodies[index]
+            terms = norm(body.velocity) + norm(body.angular_velocity) * assembly.reach.min()
+            rate = max(rate, part * terms)
+    force[force == 0] = force[force > 0].min() if force.any() else 1.0
     return rate or 1.0, force
 
 
-def _velocity_product_size(assembly: Assembly, scene: Scene) -> float:
-    spins = [float(np.abs(body.angular_velocity).max()) for body in assembly.state.bodies]
-    pairs = zip(scene.contacts, assembly.speed, strict=True)
-    return math.sqrt(STILL) * max((max(spins[c.a], spins[c.b]) * v for c, v in pairs), default=0.0)
+def _groups(assembly: Assembly, laws: tuple[Law, ...]) -> Indices:
+    """Numbers the groups of bodies that contacts and joints link; -1 where there is no work row.
 
-
-def _groups(bodies: int, touching: list[list[int]]) -> list[int]:
-    """For each free body, the first body of the group that it is linked to by contacts."""
-    leader = list(range(bodies))
+    Friction that is already sliding can do work on accelerations, so its group has none.
+    """
+    leader = list(range(len(assembly.reach)))
 
     def find(body: int) -> int:
         while leader[body] != body:
-            leader[body] = body = leader[leader[body]]
+            leader[body] = leader[leader[body]]
+            body = leader[body]
         return body
 
-    for pair in touching:
-        low, high = sorted((find(pair[0]), find(pair[-1])))
+    for bodies in assembly.contacts.bodies + assembly.joints.bodies:
+        low, high = sorted((find(bodies[0]), find(bodies[-1])))
         leader[high] = low
-    return [find(body) for body in range(bodies)]
+    pairs = zip(assembly.contacts.bodies, laws, strict=True)
+    exempt = {find(bodies[0]) for bodies, law in pairs if law.relaxed.force == "edge"}
+    group = [find(body) for body in range(len(leader))]
+    number = {first: k for k, first in enumerate(sorted(set(group) - exempt))}
+    return np.array([number.get(first, -1) for first in group])

@@ -4,11 +4,13 @@ Everything is three-dimensional, in SI units. A planar scene lies in z = 0 and k
 coordinates in `Scene.axes`. A body's frame here is at its centre of mass.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from wrench.joints import Joint
 from wrench.surfaces import Surface, place, touch
 from wrench.vectors import UNTURNED, ZERO, Array, Quat, Vec, add, cross, rotate, sub, unrotate
 
@@ -85,6 +87,23 @@ class State:
 class Friction:
     static: float
     kinetic: float
+    law: str = "coulomb"  # this and the rest are for motion over time
+    stribeck_speed: float | None = None  # [m/s]
+    sigma0: float | None = None  # [1/m]
+    sigma1: float | None = None  # [s/m]
+    sigma2: float | None = None  # [s/m]
+
+
+@dataclass(frozen=True)
+class Fingertip:
+    """A soft tip whose patch has the radius a = c N^gamma, in SI units."""
+
+    c: float
+    gamma: float
+
+    def spin_radius(self, normal_force: float) -> float:
+        """[m] the lever of its friction in a spin, under a Hertzian pressure."""
+        return float(3 * math.pi / 16 * self.c * max(0.0, normal_force) ** self.gamma)
 
 
 @dataclass(frozen=True)
@@ -92,6 +111,9 @@ class Material:
     """What a contact is like, apart from its geometry."""
 
     friction: Friction
+    spin_radius: float = 0.0  # [m] a patch resists a spin torque of up to mu N times this
+    fingertip: Fingertip | None = None  # then `spin_radius` is only its value at a typical force
+    max_force: float | None = None  # [N] the normal force that a grasp check may use
     preload: float = 0.0  # [N]
     slipping: bool = False
     stiffness: float | None = None  # [N/m^1.5]
@@ -109,6 +131,7 @@ class Contact:
     surface_a: Surface
     surface_b: Surface
     material: Material
+    weight: float | None = None  # [N] the fixed normal force of a patch on a table
 
     def locate(self, a: BodyState, b: BodyState) -> tuple[float, Vec, Vec]:
         """Gap, point and normal when the two bodies are in these states."""
@@ -133,6 +156,7 @@ class Scene:
     bodies: tuple[Body, ...]
     contacts: tuple[Contact, ...]
     loads: tuple[Load, ...] = ()
+    joints: tuple[Joint, ...] = ()
 
     @property
     def axes(self) -> tuple[int, ...]:

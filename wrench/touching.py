@@ -1,22 +1,33 @@
-"""What contact detection finds between two bodies, in any dimension."""
+"""What a body's shapes offer to the rest of the project, in any dimension."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
-from wrench.vectors import Vec, mul
+from wrench.surfaces import Surface, mate, surface_through
+from wrench.vectors import Array, Quat, Vec, mul
 
 NEAR = 100  # [tolerances] a gap smaller than this is probably a slip of the pen
 
 
 @dataclass(frozen=True)
 class Touch:
-    """A point where body A touches body B."""
+    """A point where body A touches body B, and their surfaces there, in the world."""
 
     point: Vec
     normal: Vec  # pushes A
-    radii: tuple[float, float]  # of curvature of A and B
+    surfaces: tuple[Surface, Surface]
 
-    def reversed(self) -> "Touch":
-        return Touch(self.point, mul(-1.0, self.normal), (self.radii[1], self.radii[0]))
+    @staticmethod
+    def of(point: Vec, normal: Vec, a: Surface, b: Surface) -> "Touch":
+        """Both surfaces must pass through `point` with this normal: see `surface_through`."""
+        return Touch(point, normal, mate(a, b, point, normal))
+
+    @staticmethod
+    def rounded(point: Vec, normal: Vec, radii: tuple[float, float]) -> "Touch":
+        """Between two balls, of which one may be flat (infinite) or hollow (negative)."""
+        a = surface_through(point, mul(-1.0, normal), radii[0])
+        return Touch.of(point, normal, a, surface_through(point, normal, radii[1]))
 
 
 @dataclass
@@ -25,6 +36,59 @@ class Meeting:
     overlap: Vec | None = None  # a point where the bodies overlap by more than the tolerance
     gap: float | None = None  # [m] the narrowest gap that is just too wide to touch
     doubts: list[tuple[str, Vec]] = field(default_factory=list)  # choices made, and where
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """How a uniform density is spread over a figure."""
+
+    amount: float  # its length, area or volume; zero for points
+    power: int  # 1, 2 or 3: which of those it is
+    centroid: Vec
+    gyration: Array  # (3, 3) [m²] inertia about the centroid, per unit of mass
+
+
+class Boundary(Protocol):
+    """A figure's surface, indexed for questions about places near it."""
+
+    def surface_at(self, point: Vec, outward: Vec, tolerance: float) -> Surface | None:
+        """The surface through `point` that faces `outward`, curved as the boundary is there.
+
+        None if the boundary does not pass within the tolerance.
+        """
+
+    def depth(self, point: Vec) -> float:
+        """How far a point is inside the figure; negative outside."""
+
+    def meet(self, other: Any, tolerance: float, lift: Vec) -> Meeting:
+        """The contacts of this boundary (A) with another of its kind (B), in order.
+
+        `lift` is the way to push A where the shapes do not say.
+        """
+
+
+class Figure(Protocol):
+    """All the shapes of one body."""
+
+    @property
+    def bounds(self) -> Sequence[float] | None:
+        """Of everything but the half-spaces: the least coordinates, then the greatest."""
+
+    @property
+    def size(self) -> float:
+        """The diagonal of the bounding box; infinite with a half-space."""
+
+    @property
+    def half_spaces(self) -> Sequence[tuple[Sequence[float], Sequence[float]]]:
+        """A point and the outward normal of each."""
+
+    def placed(self, position: Vec, rotation: Quat) -> "Figure":
+        """The figure, given in a body's frame, in the world."""
+
+    def spread(self) -> Spread | str:
+        """The mass properties, or the reason why the shapes do not give them."""
+
+    def boundary(self) -> Boundary: ...
 
 
 def in_order(touches: list[Touch], tolerance: float, axis: int = 0) -> list[Touch]:

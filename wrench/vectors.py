@@ -87,3 +87,14 @@ def matrix(q: Quat) -> Array:
 def lift(values: Sequence[float] | Array) -> Vec:
     """A vector of the plane or of space, as a vector of space."""
     return (float(values[0]), float(values[1]), float(values[2]) if len(values) > 2 else 0.0)
+
+
+def perpendiculars(n: Vec) -> tuple[Vec, Vec]:
+    """Two unit vectors that make a right-handed frame with the unit vector `n`.
+
+    They follow a direction in general position, so that round-off in the normals that people type
+    cannot make them jump, and sectors of slip do not have their edges along such directions.
+    """
+    guide = (0.82, 0.31, 0.48) if abs(dot(n, (0.82, 0.31, 0.48))) < 0.917 else (-0.31, 0.82, 0.0)
+    first = unit(across(guide, n))
+    return first, cross(n, first)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from modes.case import schema, units
-from modes.case.planar_shapes import read_figure
-from modes.case.table import Table, Varying
+from modes.case.poses import read_pose
+from modes.case.table import Table, Varying, is_list
 from modes.errors import offer, quoted
-from wrench.planar.shapes import Figure
 from wrench.scene import Body, BodyState, Drive, Load, Schedule, Steady
-from wrench.vectors import UP, ZERO, Array, Vec, add, norm, rotate, sub, turn
+from wrench.touching import Figure
+from wrench.vectors import ZERO, Array, Vec, add, norm, rotate, sub
 
 MAX_BODIES = 2000
 MAX_LOADS = 10_000
@@ -26,6 +26,8 @@ class Placed:
     body: Body
     state: BodyState
     figure: Figure | None  # in the world
+    table: Table
+    origin: Vec = ZERO  # of the case's frame for the body, from its centre of mass, in body axes
 
 
 def read_bodies(top: Table) -> list[Placed]:
@@ -38,7 +40,9 @@ def read_bodies(top: Table) -> list[Placed]:
         placed[name] = _body(table, name)
         if name == WORLD and placed[name].body.kind != "fixed":
             raise table.error("", 'is the fixed world; add kind = "fixed" or choose another name')
-    placed.setdefault(WORLD, Placed(Body(WORLD, "fixed"), BodyState(), None))
+    placed.setdefault(
+        WORLD, Placed(Body(WORLD, "fixed"), BodyState(), None, Table({}, WORLD, None, top.context))
+    )
     if not any(one.body.kind == "free" for one in placed.values()):
         raise top.error("body", "no body is free to move; add a [[body]] with a name and a mass")
     return list(placed.values())
@@ -46,9 +50,7 @@ def read_bodies(top: Table) -> list[Placed]:
 
 def _body(table: Table, name: str) -> Placed:
     kind = table.choice("kind", ("free", "driven", "fixed"), "free")
-    position = table.vector("position", units.LENGTH)
-    angle = table.number("angle", units.ANGLE) or 0.0
-    rotation, figure = turn(UP, angle), read_figure(table)
+    (position, rotation), figure = read_pose(table), _read_figure(table)
     mass, com, inertia = _mass_properties(table, figure, kind == "free")
     if kind == "fixed":
         table.refuse(_MOTION, 'a fixed body does not move; use kind = "driven"')
@@ -63,8 +65,20 @@ def _body(table: Table, name: str) -> Placed:
     state = BodyState(add(position, rotate(rotation, com)), rotation, velocity(0.0), spin(0.0))
     if kind == "driven" and drive.steady and not state.moving:
         kind = "fixed"
-    in_world = figure and figure.moved(complex(*position[:2]), angle)
-    return Placed(Body(name, kind, mass, inertia, drive), state, in_world)
+    in_world = figure and figure.placed(position, rotation)
+    return Placed(Body(name, kind, mass, inertia, drive), state, in_world, table, sub(ZERO, com))
+
+
+def _read_figure(table: Table) -> Figure | None:
+    if "shape" not in table:
+        return None
+    if table.context.dimension == 2:
+        from modes.case import planar_shapes
+
+        return planar_shapes.read_figure(table)
+    from modes.case import spatial_shapes
+
+    return spatial_shapes.read_figure(table)
 
 
 def _rate(velocity: Schedule, constant: Vec) -> Schedule:
@@ -78,36 +92,58 @@ def _rate(velocity: Schedule, constant: Vec) -> Schedule:
 def _mass_properties(
     table: Table, figure: Figure | None, free: bool
 ) -> tuple[float, Vec, Array | None]:
-    spread = figure.spread() if figure else None
-    centroid = (spread.centroid.real, spread.centroid.imag, 0.0) if spread else ZERO
-    com = table.vector("com", units.LENGTH, centroid)
-    mass = table.number("mass", units.MASS, "positive")
-    moment = table.number("inertia", units.INERTIA, "positive")
+    mass, inertia = table.number("mass", units.MASS, "positive"), _inertia(table)
+    wanted = "com" not in table or (free and (mass is None or inertia is None))
+    found = figure.spread() if figure and wanted else "it has no shape"
+    spread = None if isinstance(found, str) else found
+    com = table.vector("com", units.LENGTH, spread.centroid if spread else ZERO)
     if "density" in table:
         table.refuse(["mass"], "give mass or density, not both")
-        per = -1 if figure and figure.rods else -2
-        density = table.number("density", units.Dimension(m=per, kg=1), "positive") or 0.0
+        per = units.Dimension(m=-(spread.power if spread else table.context.dimension), kg=1)
+        density = table.number("density", per, "positive") or 0.0
         if spread and spread.amount:
             mass = density * spread.amount
         elif free:
-            raise table.error("density", "needs a shape of finite area, or only rods; give mass")
+            why = found if isinstance(found, str) else "its shape has no extent"
+            raise table.error("density", f"gives no mass, since {why}; give mass instead")
     if not free:
         return 0.0, com, None
     if mass is None:
         raise table.error("", 'a free body needs mass or density; or say kind = "fixed"')
     if figure and not spread and "com" not in table:
-        raise table.error(
-            "shape", "a plane, or rods together with areas, has no centroid; give com and inertia"
-        )
-    if moment is None and spread and figure:
-        moment = mass * spread.gyration
-        if norm(sub(com, centroid)) > 1e-6 * figure.size:
+        raise table.error("shape", f"{found}, so there is no centroid; give com and inertia")
+    if inertia is None and spread and figure:
+        inertia = mass * spread.gyration
+        if norm(sub(com, spread.centroid)) > 1e-6 * figure.size:
             table.warn(
                 "com",
                 "is not the shape's centroid, so the body is not uniform; its inertia is taken "
                 "as the uniform shape's about the centroid unless you give inertia",
             )
-    return mass, com, None if moment is None else moment * np.eye(3)
+    return mass, com, inertia
+
+
+def _inertia(table: Table) -> Array | None:
+    if "inertia" not in table:
+        return None
+    value = table.data["inertia"]
+    if table.context.dimension == 2:
+        return table.scalar("inertia", value, units.INERTIA, "positive") * np.eye(3)
+    rows = table.items("inertia", value, 3)
+    if not any(is_list(row) for row in rows):
+        inertia = np.diag(table.components("inertia", rows, units.INERTIA, "not negative"))
+    else:
+        inertia = np.array([table.components("inertia", row, units.INERTIA) for row in rows])
+    least, middle, most = np.linalg.eigvalsh(inertia)
+    if (
+        np.abs(inertia - inertia.T).max() > 1e-6 * most
+        or least < -1e-12 * most
+        or middle <= 1e-12 * most
+    ):
+        raise table.error("inertia", "must be symmetric, with positive principal moments")
+    if least + middle < 0.99 * most:
+        table.warn("inertia", "no real body has one principal moment above the sum of the others")
+    return np.array((inertia + inertia.T) / 2)
 
 
 def find_body(table: Table, key: str, name: object, numbers: Mapping[str, int]) -> int:
@@ -116,6 +152,16 @@ def find_body(table: Table, key: str, name: object, numbers: Mapping[str, int]) 
             key, f"unknown body {quoted(name)}; {offer(str(name), numbers, 'bodies')}"
         )
     return numbers[name]
+
+
+def read_pair(table: Table, placed: list[Placed], numbers: Mapping[str, int]) -> tuple[int, int]:
+    names = table.need("between", '["block", "world"]')
+    if not is_list(names) or len(names) != 2:
+        raise table.error("between", 'must name two bodies, as ["block", "world"]')
+    a, b = (find_body(table, "between", name, numbers) for name in names)
+    if a == b or "free" not in (placed[a].body.kind, placed[b].body.kind):
+        raise table.error("between", "must name two different bodies, at least one of them free")
+    return a, b
 
 
 def read_loads(top: Table, placed: list[Placed]) -> list[Load]:

@@ -6,12 +6,16 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from modes.case import schema, units
-from modes.case.bodies import read_bodies, read_loads
+from modes.case.bodies import WORLD, Placed, read_bodies, read_loads
 from modes.case.contacts import ContactReader
 from modes.case.expressions import RESERVED, canonical
+from modes.case.joints import read_joints
 from modes.case.schema import Number
 from modes.case.table import Context, Table, is_list
+from modes.case.top_view import gravity_into_table, seen_from_above, table_patches
 from modes.errors import offer, quoted
+from wrench.assemble import assemble
+from wrench.linkage import follow_joints
 from wrench.scene import Scene, State
 
 FORMAT = 1
@@ -57,20 +61,8 @@ class Case:
         self.title, self.description = top.text("title"), top.text("description")
         _read_parameters(top.table("parameters", None), changes)
         context.dimension_from, context.dimension = next(_vector_lengths(document), ("", 2))
-        if context.dimension != 2:
-            raise top.error(
-                context.dimension_from, "has 3 numbers, but only 2D cases are supported"
-            )
-        gravity = top.vector("gravity", units.ACCELERATION, (0.0, -GRAVITY, 0.0))
-        placed = read_bodies(top)
-        self._scene = Scene(
-            context.dimension,
-            gravity,
-            tuple(one.body for one in placed),
-            tuple(ContactReader(top, placed, gravity).read()),
-            tuple(read_loads(top, placed)),
-        )
-        self._state = State(tuple(one.state for one in placed))
+        self._placed, self._scene, self._state = _read_scene(top)
+        self._top = top  # for the commands that read tables of their own
         self._document, self._source, self._folder = document, source, folder
         self._changes = changes
         self.parameters = context.parameters
@@ -84,6 +76,61 @@ def build(
     case = Case.__new__(Case)
     case._read(document, source, folder, changes)
     return case
+
+
+def _read_scene(top: Table) -> tuple[list[Placed], Scene, State]:
+    dimension, above = top.context.dimension, seen_from_above(top)
+    down = (0.0, -GRAVITY, 0.0) if dimension == 2 else (0.0, 0.0, -GRAVITY)
+    gravity = (
+        gravity_into_table(top, GRAVITY)
+        if above
+        else top.vector("gravity", units.ACCELERATION, down)
+    )
+    placed = read_bodies(top)
+    joints = read_joints(top, placed)
+    jointed = {(min(j.child, j.parent), max(j.child, j.parent)) for j, _ in joints}
+    contacts = ContactReader(top, placed, gravity).read(jointed)
+    if above:
+        world = next(i for i, one in enumerate(placed) if one.body.name == WORLD)
+        contacts += table_patches(top, placed, world, -gravity[2])
+    for table in () if above else (top, *(one.table for one in placed)):
+        table.refuse(["table_friction", "table_patch"], 'needs view = "top" at the top of the file')
+    scene = Scene(
+        dimension,
+        gravity,
+        tuple(one.body for one in placed),
+        tuple(ContactReader.numbered(contacts)),
+        tuple(read_loads(top, placed)),
+        tuple(joint for joint, _ in joints),
+    )
+    state = State(tuple(one.state for one in placed))
+    speeds = {i: speed for i, (_, speed) in enumerate(joints) if speed is not None}
+    return placed, scene, _jointed(top, placed, scene, state, speeds) if joints else state
+
+
+def _jointed(
+    top: Table, placed: list[Placed], scene: Scene, state: State, speeds: dict[int, float]
+) -> State:
+    """The state in which the velocities that the case leaves out follow from its joints."""
+    stated = {
+        (index, axis)
+        for index in scene.free
+        for axis in range(6)
+        if ("velocity" if axis < 3 else "angular_velocity") in placed[index].table
+    }
+    following = follow_joints(assemble(scene, state), speeds, stated)
+    if following is None:
+        raise top.error(
+            "joint",
+            "the stated velocities and speeds contradict the joints; give just one for each "
+            "degree of freedom, and the others will follow",
+        )
+    # Bodies that are merely carried by a drive have no velocity of their own yet.
+    return (
+        following
+        if any(speeds.values()) or any(state.bodies[i].moving for i in scene.free)
+        else state
+    )
 
 
 def _read_parameters(table: Table, changes: Mapping[str, Number]) -> None:
@@ -112,6 +159,15 @@ def _read_parameters(table: Table, changes: Mapping[str, Number]) -> None:
 
 
 _VECTORS = ("gravity", "position", "com", "velocity", "point", "normal", "force", "box", "plane")
+_SHAPES = {
+    "circle": 2,
+    "polygon": 2,
+    "wkt": 2,
+    "sphere": 3,
+    "cylinder": 3,
+    "mesh": 3,
+    "rotation": 3,
+}
 
 
 def _vector_lengths(table: object, where: str = "") -> Iterator[tuple[str, int]]:
@@ -119,6 +175,11 @@ def _vector_lengths(table: object, where: str = "") -> Iterator[tuple[str, int]]
     for key, value in table.items() if isinstance(table, Mapping) else ():
         if key in _VECTORS and is_list(value) and len(value) in (2, 3):
             yield f"{where}{key}", len(value)
-        elif key in (("shape",) if where else ("body", "contact", "load")) and "shape" not in where:
+        elif key in _SHAPES:
+            yield f"{where}{key}", _SHAPES[key]
+        elif (
+            key in (("shape",) if where else ("body", "contact", "load", "joint"))
+            and "shape" not in where
+        ):
             for number, item in enumerate(value if is_list(value) else [value], 1):
                 yield from _vector_lengths(item, f"{where}{key} {number}: ")

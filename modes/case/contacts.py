@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from modes.case import schema, units
-from modes.case.bodies import Placed, find_body
+from modes.case.bodies import Placed, read_pair
 from modes.case.materials import Materials
-from modes.case.table import Table, is_list
+from modes.case.table import Table
 from modes.text import point_text
 from wrench.layout import Layout
 from wrench.scene import Contact, Material
-from wrench.surfaces import surface_through
+from wrench.surfaces import BALL, FLAT, RIM, TUBE, Surface, surface_through
 from wrench.touching import Touch
-from wrench.vectors import Vec, add, mul
+from wrench.vectors import ZERO, Vec, add, cross, dot, mul, norm
 
 MAX_CONTACTS = 10_000
 Pair = tuple[int, int]
@@ -28,12 +28,12 @@ class ContactReader:
         tolerance = top.number("tolerance", units.LENGTH, "not negative")
         self.layout = Layout([one.figure for one in placed], tolerance)
 
-    def read(self) -> list[Contact]:
+    def read(self, jointed: set[Pair]) -> list[Contact]:
         contacts, stated = [], set()
         settings: dict[Pair, Table] = {}
         names = set()
         for table in self.top.tables("contact", schema.Contact, MAX_CONTACTS):
-            a, b = self._between(table)
+            a, b = read_pair(table, self.placed, self.numbers)
             if (name := table.text("name")) and name in names:
                 raise table.error("name", "is used twice; give each contact a name of its own")
             names.add(name)
@@ -48,11 +48,11 @@ class ContactReader:
                 settings[pair] = table
         for pair, table in settings.items():
             self._check_settings(table, pair, pair in stated)
-        for contact in self._detected(stated, settings):
+        for contact in self._detected(stated | jointed, settings):
             contacts.append(contact)
             if len(contacts) > MAX_CONTACTS:
                 raise self.top.error("contact", f"more than {MAX_CONTACTS:,} touch, the limit")
-        return self._numbered(contacts)
+        return contacts
 
     def _both(self, a: int, b: int) -> str:
         return f'"{self.placed[a].body.name}" and "{self.placed[b].body.name}"'
@@ -60,19 +60,10 @@ class ContactReader:
     def _free(self, index: int) -> bool:
         return self.placed[index].body.kind == "free"
 
-    def _between(self, table: Table) -> Pair:
-        names = table.need("between", '["block", "world"]')
-        if not is_list(names) or len(names) != 2:
-            raise table.error("between", 'must name two bodies, as ["block", "world"]')
-        a, b = (find_body(table, "between", name, self.numbers) for name in names)
-        if a == b or not (self._free(a) or self._free(b)):
-            raise table.error(
-                "between", "must name two different bodies, at least one of them free"
-            )
-        return a, b
-
     def _check_settings(self, table: Table, pair: Pair, stated: bool) -> None:
-        table.refuse(["radii"], "is for a contact with point and normal; shapes give their own")
+        table.refuse(
+            ["radii", "surfaces"], "is for a contact with point and normal; shapes give their own"
+        )
         if stated:
             raise table.error(
                 "",
@@ -89,6 +80,8 @@ class ContactReader:
     def _stated(self, table: Table, a: int, b: int) -> Touch:
         table.need("point", "[0, 0]")
         point = table.vector("point", units.LENGTH)
+        if table.context.dimension == 3:
+            table.refuse(["normal_angle"], f"is for 2D, and {table.context.why}; give normal")
         angle = table.number("normal_angle", units.ANGLE)
         if angle is None:
             table.need("normal", "[0, 1]")
@@ -96,40 +89,30 @@ class ContactReader:
         else:
             table.refuse(["normal"], "give normal or normal_angle, not both")
             normal = (math.cos(angle), math.sin(angle), 0.0)
-        step = self.layout.tolerance(a, b)
-        for index, inward in ((a, normal), (b, mul(-1.0, normal))):
-            outline = self.layout.outline(index)
-            if outline and outline.radius_at(point, step) is not None:
-                ahead, behind = (outline.depth(add(point, mul(k * step, inward))) for k in (4, -4))
-                if ahead < -step < step < behind:
-                    table.warn(
-                        "normal",
-                        f'points out of "{self.placed[a].body.name}" or into '
-                        f'"{self.placed[b].body.name}", but it is the direction in which the '
-                        "first is pushed; reverse it, or swap the names in between",
-                    )
-                    break
-        return Touch(point, normal, self._radii(table, a, b, point))
-
-    def _radii(self, table: Table, a: int, b: int, point: Vec) -> tuple[float, float]:
+        step, found = self.layout.tolerance(a, b), []
+        backwards = False
+        for index, outward in ((a, mul(-1.0, normal)), (b, normal)):
+            boundary = self.layout.boundary(index)
+            found.append(boundary.surface_at(point, outward, step) if boundary else None)
+            if boundary and found[-1]:
+                out, back = (boundary.depth(add(point, mul(k * step, outward))) for k in (4, -4))
+                backwards |= back < -step < step < out
+        if backwards:
+            table.warn(
+                "normal",
+                f'points out of "{self.placed[a].body.name}" or into '
+                f'"{self.placed[b].body.name}", but it is the direction in which the first is '
+                "pushed; reverse it, or swap the names in between",
+            )
         if "radii" in table:
-            parts = table.items("radii", table.data["radii"], 2)
-            first, second = (table.scalar("radii", r, units.LENGTH, infinite=True) for r in parts)
-            first, second = (math.inf if math.isinf(r) else r for r in (first, second))
-            hollow = min(first, second) < 0
-            if (hollow and (max(first, second) < 0 or first + second >= 0)) or not first + second:
-                raise table.error(
-                    "radii",
-                    "these surfaces cannot touch at one point; one must be rounded or flat (inf), "
-                    "and a hollow (negative) must be wider than what lies in it",
-                )
-        else:
-            tolerance = self.layout.tolerance(a, b)
-            outlines = (self.layout.outline(a), self.layout.outline(b))
-            of_a, of_b = (o.radius_at(point, tolerance) if o else None for o in outlines)
-            first = of_a if of_a is not None else math.inf if of_b == 0 else 0.0
-            second = of_b if of_b is not None else 0.0 if math.isinf(first) else math.inf
-        return (0.0, math.inf) if first == second in (0.0, math.inf) else (first, second)
+            return _with_radii(table, point, normal)
+        table.refuse(["surfaces"], "needs radii as well")
+        # A side with no shape there is a flat; but against a flat, or alone, it is a point.
+        of_a, of_b = found
+        flat_a = of_a is None and of_b is not None and of_b.kind != FLAT and not of_b.radius
+        of_a = of_a or surface_through(point, mul(-1.0, normal), math.inf if flat_a else 0.0)
+        of_b = of_b or surface_through(point, normal, 0.0 if of_a.kind == FLAT else math.inf)
+        return Touch.of(point, normal, of_a, of_b)
 
     def _detected(self, stated: set[Pair], settings: dict[Pair, Table]) -> Iterator[Contact]:
         dimension = self.top.context.dimension
@@ -165,15 +148,13 @@ class ContactReader:
             name or f"{first.body.name}/{second.body.name}",
             a,
             b,
-            first.state.attach(
-                surface_through(touch.point, mul(-1.0, touch.normal), touch.radii[0])
-            ),
-            second.state.attach(surface_through(touch.point, touch.normal, touch.radii[1])),
+            first.state.attach(touch.surfaces[0]),
+            second.state.attach(touch.surfaces[1]),
             material,
         )
 
     @staticmethod
-    def _numbered(contacts: list[Contact]) -> list[Contact]:
+    def numbered(contacts: list[Contact]) -> list[Contact]:
         """Contacts that share a name get a number each."""
         counts, last = Counter(contact.name for contact in contacts), Counter[str]()
         for index, contact in enumerate(contacts):
@@ -184,3 +165,37 @@ class ContactReader:
                     name = f"{contact.name} {last[contact.name]}"
                 contacts[index] = replace(contact, name=name)
         return contacts
+
+
+def _with_radii(table: Table, point: Vec, normal: Vec) -> Touch:
+    parts = table.items("radii", table.data["radii"], 2)
+    radii = [table.scalar("radii", part, units.LENGTH, infinite=True) for part in parts]
+    radii = [math.inf if math.isinf(radius) else radius for radius in radii]
+    curves = list(table.tables("surfaces", schema.Curve, 2))
+    if "surfaces" in table and (len(curves) != 2 or table.context.dimension == 2):
+        raise table.error("surfaces", "is for 3D, and takes two tables; {} is a sphere or a flat")
+    if (min(radii) < 0 and (max(radii) < 0 or sum(radii) >= 0)) or not (sum(radii) or curves):
+        raise table.error(
+            "radii",
+            "these surfaces cannot touch at one point; one must be rounded or flat (inf), "
+            "and a hollow (negative) must be wider than what lies in it",
+        )
+    a, b = (
+        _curved(curves[k] if curves else None, point, mul(sign, normal), radii[k])
+        for k, sign in enumerate((-1.0, 1.0))
+    )
+    return Touch.of(point, normal, a, b)
+
+
+def _curved(curve: Table | None, point: Vec, outward: Vec, radius: float) -> Surface:
+    if curve is None or not curve.data:
+        return surface_through(point, outward, radius, BALL, ZERO)
+    key, *others = curve.data
+    axis = curve.direction(key)
+    if others or math.isinf(radius) or (key == "rim" and radius <= 0):
+        raise curve.error("", "give cylinder or rim, not both, and a finite radius for it")
+    if key == "cylinder" and abs(dot(axis, outward)) > 1e-3:
+        raise curve.error(key, "the axis must be at right angles to the normal")
+    if key == "rim" and norm(cross(axis, outward)) < 1e-6:
+        raise curve.error(key, "a rim that lies flat has no single point of contact; use radius 0")
+    return surface_through(point, outward, radius, TUBE if key == "cylinder" else RIM, axis)

@@ -6,9 +6,10 @@ from dataclasses import replace
 from modes.case import schema, units
 from modes.case.table import Table
 from modes.case.units import Dimension
-from wrench.scene import Friction, Material
+from wrench.scene import Fingertip, Friction, Material
 
 MAX_FRICTION = 1e6  # beyond this a cone is too flat for the solvers' tolerances
+FINGERTIPS = {"silicone": Fingertip(2.10e-3, 0.25), "rubber": Fingertip(1.85e-3, 0.26)}
 _LAW_CONSTANTS = {
     "stribeck_speed": units.SPEED,
     "sigma0": Dimension(m=-1),
@@ -17,25 +18,27 @@ _LAW_CONSTANTS = {
 }
 
 
-def read_friction(table: Table) -> Friction | None:
-    if "friction" not in table:
+def read_friction(table: Table, key: str = "friction") -> Friction | None:
+    if key not in table:
         return None
-    if isinstance(table.data["friction"], Mapping):
-        both = table.table("friction", schema.Friction)
+    if isinstance(table.data[key], Mapping):
+        both = table.table(key, schema.Friction)
         static = both.scalar("static", both.need("static", "0.5"), units.RATIO, "not negative")
         kinetic = both.scalar(
             "kinetic", both.data.get("kinetic", static), units.RATIO, "not negative"
         )
         if kinetic > static * (1 + 1e-12):
             raise both.error("kinetic", f"{kinetic:g} must not be more than static, {static:g}")
-        both.choice("law", ("coulomb", "stribeck", "dahl", "lugre"), "coulomb")
-        for key, unit in _LAW_CONSTANTS.items():
-            both.number(key, unit, "not negative")
+        law = both.choice("law", ("coulomb", "stribeck", "dahl", "lugre"), "coulomb")
+        constants = [
+            both.number(name, unit, "not negative") for name, unit in _LAW_CONSTANTS.items()
+        ]
     else:
-        static = kinetic = table.number("friction", units.RATIO, "not negative") or 0.0
+        static = kinetic = table.number(key, units.RATIO, "not negative") or 0.0
+        law, constants = "coulomb", []
     if static > MAX_FRICTION:
-        raise table.error("friction", f"{static:g} is too large; the limit is {MAX_FRICTION:g}")
-    return Friction(static, min(static, kinetic))
+        raise table.error(key, f"{static:g} is too large; the limit is {MAX_FRICTION:g}")
+    return Friction(static, min(static, kinetic), law, *constants)
 
 
 def _with_compliance(table: Table, material: Material) -> Material:
@@ -46,6 +49,27 @@ def _with_compliance(table: Table, material: Material) -> Material:
         damping = material.damping
     stiffness = table.number("stiffness", units.STIFFNESS, "positive") or material.stiffness
     return replace(material, normal_law=law, stiffness=stiffness, damping=damping)
+
+
+def _patch(table: Table, friction: Friction) -> tuple[float, Fingertip | None]:
+    if table.context.dimension == 2:
+        table.refuse(["torsion", "fingertip"], f"is for 3D, and {table.context.why}; remove it")
+    torsion = table.number("torsion", units.LENGTH, "not negative")
+    if torsion and not friction.static:
+        raise table.error("torsion", "a patch without friction cannot resist a spin; remove it")
+    if "fingertip" not in table:
+        return torsion / friction.static if torsion else 0.0, None
+    table.refuse(["torsion"], "give torsion or fingertip, not both")
+    if isinstance(table.data["fingertip"], Mapping):
+        fit = table.table("fingertip", schema.Fingertip)
+        c = fit.scalar("c", fit.need("c", "0.002"), units.LENGTH, "positive")
+        gamma = fit.scalar("gamma", fit.need("gamma", "0.25"), units.RATIO, "not negative")
+        if gamma > 1:
+            raise fit.error("gamma", f"must be at most 1, not {gamma:g}; Hertz's law has 1/3")
+        tip = Fingertip(c, gamma)
+    else:
+        tip = FINGERTIPS[table.choice("fingertip", list(FINGERTIPS), "")]
+    return tip.spin_radius(1.0), tip
 
 
 class Materials:
@@ -66,9 +90,24 @@ class Materials:
             )
         if table is None:
             return self.default
+        spin_radius, fingertip = _patch(table, friction)
         return replace(
             _with_compliance(table, self.default),
             friction=friction,
+            spin_radius=spin_radius,
+            fingertip=fingertip,
+            max_force=table.number("max_force", units.FORCE, "positive"),
             preload=table.number("preload", units.FORCE, "not negative") or 0.0,
             slipping=table.flag("slipping"),
         )
+
+    def under(self, body: Table, spin_radius: float) -> Material:
+        """Of a body's patch on the table."""
+        friction = read_friction(body, "table_friction") or read_friction(
+            self.top, "table_friction"
+        )
+        if friction is None:
+            raise body.error(
+                "table_friction", "none is given; put table_friction = 0.5 (or your own) at the top"
+            )
+        return replace(self.default, friction=friction, spin_radius=spin_radius)

@@ -1,6 +1,5 @@
 """Reading a body's shapes in the plane."""
 
-import cmath
 import re
 import warnings
 
@@ -9,22 +8,21 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from modes.case import schema, units
+from modes.case.poses import read_pose
 from modes.case.table import LARGEST, Table, is_list
-from wrench.planar.shapes import Circle, Figure, HalfPlane, Region, Rod, Shape
+from wrench.planar.figure import Circle, Drawing, HalfPlane, Region, Rod, Shape, in_plane
 
 KINDS = ("box", "circle", "rod", "polygon", "wkt", "plane")
-MAX_SHAPES = 10_000
 MAX_VERTICES = 100_000
 
 
-def read_figure(body: Table) -> Figure | None:
+def read_figure(body: Table) -> Drawing | None:
     """The body's shapes in its own frame."""
     shapes = []
-    for table in body.tables("shape", schema.Shape, MAX_SHAPES):
-        x, y, _ = table.vector("position", units.LENGTH)
-        turn = cmath.exp(1j * (table.number("angle", units.ANGLE) or 0.0))
-        shapes.append(_shape(table).moved(complex(x, y), turn))
-    return Figure(tuple(shapes)) if shapes else None
+    for table in body.tables("shape", schema.Shape, schema.MAX_SHAPES):
+        table.refuse(("sphere", "cylinder", "mesh", "scale"), f"is for 3D, and {table.context.why}")
+        shapes.append(_shape(table).moved(*in_plane(*read_pose(table))))
+    return Drawing(tuple(shapes)) if shapes else None
 
 
 def _shape(table: Table) -> Shape:

@@ -9,34 +9,14 @@ from typing import Any, Literal, Required, TypedDict
 Number = float | str  # a number in SI units, a quantity ("5 mm") or an expression ("L/2")
 Vector = Sequence[Number]
 
+MAX_SHAPES = 10_000  # of one body
 
-class Shape(TypedDict, total=False):
-    """One shape, with its own place in the body's frame."""
 
-    box: Vector
-    circle: Number
-    rod: Number
-    polygon: Sequence[Vector]
-    wkt: str
-    plane: Vector
-    position: Vector
+class Rotation(TypedDict, total=False):
+    rpy: Vector
+    quat: Vector
+    axis: Vector
     angle: Number
-
-
-class Body(TypedDict, total=False):
-    name: Required[str]
-    kind: Literal["free", "driven", "fixed"]
-    position: Vector
-    angle: Number
-    shape: Shape | Sequence[Shape]
-    mass: Number
-    density: Number
-    com: Vector
-    inertia: Number
-    velocity: Vector
-    angular_velocity: Number
-    acceleration: Vector
-    angular_acceleration: Number
 
 
 class Friction(TypedDict, total=False):
@@ -49,10 +29,66 @@ class Friction(TypedDict, total=False):
     sigma2: Number
 
 
+class Patch(TypedDict, total=False):
+    """A body's friction on the table, in place of a uniform pressure over its shape."""
+
+    radius: Required[Number]
+    point: Vector
+
+
+class Shape(TypedDict, total=False):
+    """One shape, with its own place in the body's frame."""
+
+    box: Vector
+    circle: Number
+    rod: Number
+    polygon: Sequence[Vector]
+    wkt: str
+    plane: Vector
+    sphere: Number
+    cylinder: Vector
+    mesh: str
+    scale: Number
+    position: Vector
+    angle: Number
+    rotation: Rotation
+
+
+class Body(TypedDict, total=False):
+    name: Required[str]
+    kind: Literal["free", "driven", "fixed"]
+    position: Vector
+    angle: Number
+    rotation: Rotation
+    shape: Shape | Sequence[Shape]
+    mass: Number
+    density: Number
+    com: Vector
+    inertia: Number | Vector | Sequence[Vector]
+    velocity: Vector
+    angular_velocity: Number | Vector
+    acceleration: Vector
+    angular_acceleration: Number | Vector
+    table_friction: Number | Friction
+    table_patch: Patch
+
+
 class Compliance(TypedDict, total=False):
     stiffness: Number
     damping: Number
     normal_law: Literal["azad-featherstone", "hunt-crossley"]
+
+
+class Curve(TypedDict, total=False):
+    """A surface at a stated 3D contact that is no sphere: the axis of one of these."""
+
+    cylinder: Vector
+    rim: Vector
+
+
+class Fingertip(TypedDict):
+    c: Number
+    gamma: Number
 
 
 class Contact(Compliance, total=False):
@@ -65,6 +101,10 @@ class Contact(Compliance, total=False):
     normal_angle: Number
     friction: Number | Friction
     radii: Vector
+    surfaces: Sequence[Curve]
+    torsion: Number
+    fingertip: Literal["silicone", "rubber"] | Fingertip
+    max_force: Number
     preload: Number
     slipping: bool
 
@@ -73,7 +113,20 @@ class Load(TypedDict, total=False):
     body: Required[str]
     force: Vector
     point: Vector
-    torque: Number
+    torque: Number | Vector
+
+
+class Joint(TypedDict, total=False):
+    name: str
+    between: Required[Sequence[str]]
+    type: Required[Literal["revolute", "prismatic", "spherical", "universal"]]
+    point: Required[Vector]
+    axis: Vector
+    axis2: Vector
+    effort: Number
+    speed: Number
+    friction: Number | Friction
+    bearing: Mapping[str, Number]
 
 
 class Document(TypedDict, total=False):
@@ -82,11 +135,15 @@ class Document(TypedDict, total=False):
     description: str
     parameters: Mapping[str, Number]
     friction: Number | Friction
-    gravity: Vector
+    gravity: Vector | Number
+    view: Literal["side", "top"]
+    table_friction: Number | Friction
     tolerance: Number
     compliance: Compliance
     body: Sequence[Body]
     contact: Sequence[Contact]
     load: Sequence[Load]
+    joint: Sequence[Joint]
+    load_case: Sequence[Mapping[str, Any]]
     simulate: Mapping[str, Any]
     plan: Mapping[str, Any]

@@ -32,6 +32,13 @@ class Context:
     parameters: dict[str, float] = field(default_factory=dict)
     parameter_units: dict[str, Dimension] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)  # those that the case names
+
+    @property
+    def why(self) -> str:
+        return (
+            f"{self.dimension_from or 'the lack of any vector'} makes this case {self.dimension}D"
+        )
 
 
 def is_list(value: object) -> bool:
@@ -218,7 +225,7 @@ class Table:
         if len(parts) != wanted:
             why = ""
             if not count and len(parts) in (2, 3):
-                why = f" ({context.dimension_from} makes this case {wanted}D)"
+                why = f" ({context.why})"
             hint = "; write decimals with a point, not a comma" if len(parts) > wanted else ""
             raise self.error(key, f"has {len(parts)} numbers and needs {wanted}{why}{hint}")
         return parts

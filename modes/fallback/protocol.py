@@ -66,16 +66,18 @@ def design(assembly: Assembly, driven: bool) -> Protocol:
         acceleration = weight / mass or GRAVITY  # with no load, any force scale gives the same
         ramp = math.sqrt(length / acceleration)
         travel, duration = 1e-3 * length, 300 * ramp
-        slowing = travel / duration / (float(assembly.speed.max()) or 1.0)
+        slowing = travel / duration / (float(assembly.contacts.speed.max()) or 1.0)
     else:
         spin = max(norm(body.angular_velocity) for body in state.bodies)
         speeds = [
-            float(np.linalg.norm(assembly.velocity[assembly.rows(i)]))
+            float(np.linalg.norm(assembly.contacts.velocity[assembly.contacts.of(i)]))
             for i in range(len(scene.contacts))
         ]
-        moving = [u for u, size in zip(speeds, assembly.speed, strict=True) if u > STILL * size]
+        moving = [
+            u for u, size in zip(speeds, assembly.contacts.speed, strict=True) if u > STILL * size
+        ]
         speed = max(speeds) + spin * length
-        products = float(np.abs(assembly.bias).max())
+        products = float(np.abs(assembly.contacts.bias).max())
         acceleration = max(weight / mass or products, 1e-2 * speed**2 / length) or GRAVITY
         duration = 0.1 * length / max(math.sqrt(length * acceleration), speed)
         # A contact that moves slowly must not have time to stop, or to land again.

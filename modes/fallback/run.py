@@ -55,8 +55,10 @@ def run(
     stiffness = protocol.stiffness(deflection) * protocol.ratios
     simulator = Simulator(scene, start.state, stiffness, protocol.damping(deflection), scales)
     simulator.contacts["loosening"] = deflection
-    wrenches = start.forces[:, None] * assembly.directions
-    forces = [lift(wrenches[assembly.rows(i), :3].sum(axis=0)) for i in range(len(scene.contacts))]
+    wrenches = start.forces[:, None] * assembly.contacts.directions
+    forces = [
+        lift(wrenches[assembly.contacts.of(i), :3].sum(axis=0)) for i in range(len(scene.contacts))
+    ]
     simulator.press(forces, assembly.normals)
     generic = np.random.default_rng(0)
     for body in scene.free:

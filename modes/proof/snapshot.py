@@ -26,7 +26,7 @@ def snapshot(title: str, assembly: Assembly) -> dict[str, Any]:
             "slipping": contact.material.slipping,
         }
         for contact, point, normal in zip(
-            scene.contacts, assembly.points, assembly.normals, strict=True
+            scene.contacts, assembly.contacts.points, assembly.normals, strict=True
         )
     ]
     loads = [

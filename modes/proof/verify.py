@@ -149,9 +149,17 @@ class _LevelChecker:
             raise _Invalid(f"{quoted(mode)} is no mode of this scene, or is listed twice")
         cells = [law.labelled(label)[0] for law, label in zip(problem.laws, labels, strict=True)]
         motion, forces = (np.array(witness[key], dtype=float) for key in ("motion", "forces"))
-        if (motion.shape, forces.shape) != ((problem.starts[0],), problem.forces.shape):
+        if (motion.shape, forces.shape) != ((problem.twists.stop,), problem.forces.shape):
             raise _Invalid(f"the witness of {quoted(mode)} has the wrong size")
-        if witness_margin(problem, cells, problem.complete(motion, forces), LENIENCY) is None:
+        if (
+            witness_margin(
+                problem,
+                cells,
+                problem.complete(motion, forces, np.array(witness["reactions"], dtype=float)),
+                LENIENCY,
+            )
+            is None
+        ):
             raise _Invalid(f"the witness of {quoted(mode)} does not meet the equations and cones")
         self.modes[mode] = cells
 

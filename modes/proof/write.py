@@ -36,6 +36,7 @@ def _level(solved: Solved) -> dict[str, Any]:
             "mode": family.mode,
             "motion": problem.twists_si(family.x).ravel().tolist(),
             "forces": (family.x * problem.column_units)[problem.forces].tolist(),
+            "reactions": (family.x * problem.column_units)[problem.reactions].tolist(),
         }
         for family in solved.families
     ]

@@ -58,13 +58,13 @@ class Critic:
         """At the dynamic level, what the contacts' present velocities rule out."""
         problem, assembly = self.problem, self.problem.assembly
         for i in closing(assembly) if problem.level == "dynamic" else ():
-            speed = figure(-assembly.velocity[assembly.starts[i]], 3)
+            speed = figure(-assembly.contacts.velocity[assembly.contacts.starts[i]], 3)
             return (
                 f"At {name_of(problem, i)} the bodies are closing at {speed} m/s: it is an impact."
             )
         for i, (law, label) in enumerate(zip(problem.laws, labels, strict=True)):
             if label not in law.labels:
-                normal, *slip = assembly.velocity[assembly.rows(i)]
+                normal, *slip = assembly.contacts.velocity[assembly.contacts.of(i)]
                 now = law.labels[-1]
                 speed = figure(normal if now == "B" else math.hypot(*slip), 3)
                 return (

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import shapely
 
+from wrench.planar.figure import Circle, along, xy_of
 from wrench.planar.outline import Corner, Edge, Feature, Outline
-from wrench.planar.shapes import Circle, along, xy_of
 from wrench.touching import NEAR, Meeting, Touch, in_order
 from wrench.vectors import Vec
 
@@ -50,7 +50,9 @@ def meet(a: Outline, b: Outline, tolerance: float, lift: Vec) -> Meeting:
         if tolerance < spot.gap < NEAR * tolerance
         and all(abs(spot.point - other.point) > 2 * NEAR * tolerance for other in kept)
     ]
-    touches = [Touch(_in_space(spot.point), _in_space(spot.normal), spot.radii) for spot in kept]
+    touches = [
+        Touch.rounded(_in_space(spot.point), _in_space(spot.normal), spot.radii) for spot in kept
+    ]
     doubts = [(spot.doubt, _in_space(spot.point)) for spot in kept if spot.doubt]
     return Meeting(in_order(touches, tolerance), None, min(gaps, default=None), doubts)
 

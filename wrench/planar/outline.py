@@ -7,7 +7,9 @@ from functools import cached_property
 
 import shapely
 
-from wrench.planar.shapes import Circle, Figure, HalfPlane, along, rings, xy_of
+from wrench.planar.figure import Circle, Drawing, HalfPlane, along, rings, xy_of
+from wrench.surfaces import Surface, surface_through
+from wrench.touching import Meeting
 from wrench.vectors import Vec
 
 
@@ -50,7 +52,7 @@ Feature = Corner | Edge | Circle
 
 
 class Outline:
-    def __init__(self, figure: Figure) -> None:
+    def __init__(self, figure: Drawing) -> None:
         self.figure = figure
         self.features: list[Feature] = []
         for ring in rings(figure.region) if figure.region is not None else ():
@@ -112,9 +114,16 @@ class Outline:
         foot = middle - along(middle - plane.point, plane.normal) * plane.normal
         return Edge(foot - reach * 1j * plane.normal, 1j * plane.normal, 2 * reach)
 
-    def radius_at(self, place: Vec, tolerance: float) -> float | None:
-        """The radius of curvature of the boundary at a point; None if it does not pass there."""
-        point = complex(place[0], place[1])
+    def meet(self, other: "Outline", tolerance: float, lift: Vec) -> Meeting:
+        from wrench.planar.detect import meet
+
+        return meet(self, other, tolerance, lift)
+
+    def surface_at(self, point: Vec, outward: Vec, tolerance: float) -> Surface | None:
+        radius = self._radius_at(complex(point[0], point[1]), tolerance)
+        return None if radius is None else surface_through(point, outward, radius)
+
+    def _radius_at(self, point: complex, tolerance: float) -> float | None:
         radii = [
             math.inf
             for plane in self.figure.planes
@@ -128,12 +137,10 @@ class Outline:
                 return feature.radius
         return min(radii, default=None)
 
-    def depth(self, place: Vec) -> float:
-        """How far a point is inside the figure; negative outside."""
-        point = complex(place[0], place[1])
-        figure, spot = self.figure, shapely.points(xy_of(point))
-        depths = [-along(point - plane.point, plane.normal) for plane in figure.planes]
-        depths += [circle.radius - abs(point - circle.centre) for circle in figure.circles]
+    def depth(self, point: Vec) -> float:
+        at, figure, spot = complex(*point[:2]), self.figure, shapely.points(point[:2])
+        depths = [-along(at - plane.point, plane.normal) for plane in figure.planes]
+        depths += [circle.radius - abs(at - circle.centre) for circle in figure.circles]
         for rod in figure.rods:
             depths.append(-spot.distance(shapely.linestrings([xy_of(rod.start), xy_of(rod.end)])))
         if figure.region is not None:

@@ -1,6 +1,5 @@
 """A body's shapes in the plane, and their mass properties. Points are complex numbers."""
 
-import cmath
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +8,9 @@ from functools import cached_property
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
+
+from wrench.touching import Boundary, Spread
+from wrench.vectors import Quat, Vec
 
 STRAIGHT = 1e-9  # [of a shape's size] a vertex this close to the line of its neighbours is none
 ROUND_STEPS = 2048  # per quarter circle, for the area that a circle shares with another shape
@@ -57,6 +59,11 @@ def xy_of(point: complex) -> tuple[float, float]:
     return (point.real, point.imag)
 
 
+def in_plane(position: Vec, rotation: Quat) -> tuple[complex, complex]:
+    """A pose, as a shift and a unit factor that turns."""
+    return complex(position[0], position[1]), complex(rotation[0], rotation[3]) ** 2
+
+
 def along(a: complex, b: complex) -> float:
     """The dot product."""
     return a.real * b.real + a.imag * b.imag
@@ -68,26 +75,24 @@ def rings(polygon: BaseGeometry) -> Iterator[list[complex]]:
         yield [complex(x, y) for x, y in shapely.get_coordinates(ring)[:-1].tolist()]
 
 
-@dataclass(frozen=True)
-class Spread:
-    """How a uniform density is spread: in all, about the centroid, and the squared gyration."""
-
-    amount: float  # area, or length for rods; zero for points
-    centroid: complex
-    gyration: float  # [m²] polar moment of inertia per unit of mass
-
-
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Drawing:
     """All the shapes of one body, with its regions merged so that seams do not count."""
 
     shapes: tuple[Shape, ...]
 
-    def moved(self, shift: complex, angle: float) -> "Figure":
-        turn = cmath.exp(1j * angle)
+    def placed(self, position: Vec, rotation: Quat) -> "Drawing":
+        return self.moved(*in_plane(position, rotation))
+
+    def boundary(self) -> Boundary:
+        from wrench.planar.outline import Outline
+
+        return Outline(self)
+
+    def moved(self, shift: complex, turn: complex = 1) -> "Drawing":
         regions = [Region(self.region)] if self.region is not None else []
         others = [shape for shape in self.shapes if not isinstance(shape, Region)]
-        return Figure(tuple(shape.moved(shift, turn) for shape in (*regions, *others)))
+        return Drawing(tuple(shape.moved(shift, turn) for shape in (*regions, *others)))
 
     @cached_property
     def region(self) -> BaseGeometry | None:
@@ -145,12 +150,11 @@ class Figure:
         """Whether it has both rods and areas, between which no one density can share mass."""
         return bool(self.rods) and (self.region is not None or any(c.radius for c in self.circles))
 
-    def spread(self) -> Spread | None:
-        """None where the shapes do not say how the mass is spread."""
+    def spread(self) -> Spread | str:
         if self.planes or self.mixed or self.bounds is None:
-            return None
+            return "a plane, or rods together with areas, cannot share out a mass"
         origin = complex(*self.bounds[:2])  # moments about a far origin would cancel
-        near = self.moved(-origin, 0.0)
+        near = self.moved(-origin)
         parts = near._area_moments() or [
             (length, length * middle, length * (abs(middle) ** 2 + length**2 / 12))
             for rod in near.rods
@@ -161,7 +165,33 @@ class Figure:
         amount = sum(part[0] for part in parts)
         centroid = sum(part[1] for part in parts) / amount
         gyration = max(0.0, sum(part[2] for part in parts) / amount - abs(centroid) ** 2)
-        return Spread(0.0 if points else amount, origin + centroid, gyration)
+        return Spread(
+            0.0 if points else amount,
+            1 if self.rods else 2,
+            (*xy_of(origin + centroid), 0.0),
+            gyration * np.eye(3),
+        )
+
+    def mean_distance(self, point: Vec) -> float:
+        """From a point, over the figure: the lever of a uniform pressure's friction in a spin."""
+        near = self.moved(-complex(point[0], point[1]))
+        discs = [circle for circle in near.circles if circle.radius]
+        if (
+            near.region is None
+            and len(discs) == 1
+            and abs(discs[0].centre) < 1e-9 * discs[0].radius
+        ):
+            return 2 * discs[0].radius / 3
+        parts = [shapely.Point(xy_of(c.centre)).buffer(c.radius, ROUND_STEPS) for c in discs]
+        if parts or near.region is not None:
+            area = shapely.union_all([*parts, near.region])
+            sides = [s for ring in rings(area) for s in zip(ring, ring[1:] + ring[:1], strict=True)]
+            # Each side and the point make a triangle; r dA over it is a third of height times r ds.
+            return float(sum(math.prod(_side_distance(p, q)) for p, q in sides) / 3 / area.area)
+        if near.rods:
+            total = sum(_side_distance(rod.start, rod.end)[1] for rod in near.rods)
+            return total / sum(abs(rod.end - rod.start) for rod in near.rods)
+        return sum(abs(circle.centre) for circle in near.circles) / len(near.circles)
 
     def _area_moments(self) -> list[tuple[float, complex, float]]:
         """Area, first moment and polar second moment of each part, less what parts share."""
@@ -190,3 +220,15 @@ def _moments(polygon: BaseGeometry) -> tuple[float, complex, float]:
             first += triangle * (p + q) / 3
             second += triangle * (along(p, p) + along(p, q) + along(q, q)) / 6
     return area, first, second
+
+
+def _side_distance(p: complex, q: complex) -> tuple[float, float]:
+    """The origin's distance to the left of the line pq, and the integral of |r| from p to q."""
+    tangent = (q - p) / abs(q - p)
+    height = along(1j * p, tangent)
+
+    def integral(end: complex) -> float:
+        s = along(end, tangent)
+        return (s * abs(end) + (height**2 * math.asinh(s / abs(height)) if height**2 else 0.0)) / 2
+
+    return height, integral(q) - integral(p)

@@ -1,0 +1,58 @@
+"""A planar case seen from above: gravity into the table, and friction under each body."""
+
+from modes.case import schema, units
+from modes.case.bodies import Placed
+from modes.case.materials import Materials
+from modes.case.table import Table
+from wrench.planar.figure import Drawing
+from wrench.scene import Contact
+from wrench.touching import Touch
+from wrench.vectors import UP, Vec
+
+
+def seen_from_above(top: Table) -> bool:
+    above: bool = top.choice("view", ("side", "top"), "side") == "top"
+    if above and top.context.dimension != 2:
+        raise top.error("view", f"is for 2D cases, and {top.context.why}; remove it")
+    return above
+
+
+def gravity_into_table(top: Table, default: float) -> Vec:
+    if "gravity" in top and isinstance(top.data["gravity"], list | tuple):
+        raise top.error("gravity", 'with view = "top" it points into the table; give one number')
+    return (0.0, 0.0, -(top.number("gravity", units.ACCELERATION, "positive") or default))
+
+
+def table_patches(top: Table, placed: list[Placed], world: int, gravity: float) -> list[Contact]:
+    materials, patches = Materials(top), []
+    for index, one in enumerate(placed):
+        if one.body.kind != "free":
+            continue
+        if "table_patch" in one.table:
+            patch = one.table.table("table_patch", schema.Patch)
+            centre = patch.vector("point", units.LENGTH, one.state.position)
+            radius = patch.scalar(
+                "radius", patch.need("radius", "0.03"), units.LENGTH, "not negative"
+            )
+        else:
+            spread = one.figure.spread() if isinstance(one.figure, Drawing) else None
+            if spread is None or isinstance(spread, str) or not isinstance(one.figure, Drawing):
+                raise one.table.error(
+                    "shape",
+                    "the table's friction is spread over a body's shape; give a shape of finite "
+                    "area, or table_patch = { radius = ... }",
+                )
+            centre, radius = spread.centroid, one.figure.mean_distance(spread.centroid)
+        a, b = Touch.rounded(centre, UP, (0.0, float("inf"))).surfaces
+        patches.append(
+            Contact(
+                f"{one.body.name}/table",
+                index,
+                world,
+                one.state.attach(a),
+                placed[world].state.attach(b),
+                materials.under(one.table, radius),
+                one.body.mass * gravity,
+            )
+        )
+    return patches

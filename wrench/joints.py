@@ -1,0 +1,71 @@
+"""Ideal joints, as scalar constraints between two bodies."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wrench.vectors import ZERO, Quat, Vec, add, cross, dot, rotate, sub
+
+SHIFT, TILT, TWIST = 0, 1, 2
+
+Effort = Callable[[float, float, float], float]  # of t, q and v
+
+
+class Tie(NamedTuple):
+    """One coordinate of a child body relative to its parent. Each vector is in its body's frame.
+
+    SHIFT is the distance from the parent's anchor to the child's, along the parent's `direction`.
+    TILT is the cosine between the child's `pointer` and the parent's `direction`.
+    TWIST is the angle of `pointer` about `direction`, from the parent's `zero`, within one turn.
+    """
+
+    kind: int
+    child_anchor: Vec
+    parent_anchor: Vec
+    direction: Vec
+    pointer: Vec = ZERO
+    zero: Vec = ZERO
+
+
+def tie_row(
+    tie: Tie, child_position: Vec, child_rotation: Quat, parent_rotation: Quat
+) -> tuple[Vec, Vec, Vec]:
+    """The point, force and torque of a unit reaction on the child.
+
+    The coordinate's rate is force · (relative velocity at the point) + torque · (relative spin).
+    """
+    point = add(child_position, rotate(child_rotation, tie.child_anchor))
+    direction = rotate(parent_rotation, tie.direction)
+    if tie.kind == SHIFT:
+        return point, direction, ZERO
+    if tie.kind == TWIST:
+        return point, ZERO, direction
+    return point, ZERO, cross(rotate(child_rotation, tie.pointer), direction)
+
+
+def tie_value(
+    tie: Tie, child_position: Vec, child_rotation: Quat, parent_position: Vec, parent_rotation: Quat
+) -> float:
+    """The coordinate itself, which is zero in the starting pose."""
+    direction = rotate(parent_rotation, tie.direction)
+    if tie.kind == SHIFT:
+        child = add(child_position, rotate(child_rotation, tie.child_anchor))
+        parent = add(parent_position, rotate(parent_rotation, tie.parent_anchor))
+        return dot(sub(child, parent), direction)
+    pointer = rotate(child_rotation, tie.pointer)
+    if tie.kind == TILT:
+        return dot(pointer, direction)
+    zero = rotate(parent_rotation, tie.zero)
+    return math.atan2(dot(cross(zero, pointer), direction), dot(zero, pointer))
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    name: str
+    type: str
+    child: int
+    parent: int
+    ties: tuple[Tie, ...]  # the coordinates that it holds at zero
+    axes: tuple[Tie, ...]  # those that it leaves free: one, two (universal) or none (spherical)
+    effort: Effort | None = None  # along its one axis, on the child

@@ -1,0 +1,59 @@
+"""Velocities that the joints allow."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+from scipy import sparse
+
+from wrench.assemble import Assembly, Rows, with_twists
+from wrench.scene import State
+from wrench.vectors import Array
+
+AGREE = 1e-3  # [of the speeds involved] stated velocities may miss the joints by this much
+
+
+def follow_joints(
+    assembly: Assembly, speeds: Mapping[int, float], stated: Collection[tuple[int, int]] = ()
+) -> State | None:
+    """The nearest velocities, by kinetic energy, that keep the joints and give them these speeds.
+
+    `stated` holds the (body, twist component) pairs that should stay as they are.
+    None if there are no such velocities.
+    """
+    from scipy.sparse.linalg import lsmr
+
+    scene, state = assembly.scene, assembly.state
+    twists = [(*state.bodies[i].velocity, *state.bodies[i].angular_velocity) for i in scene.free]
+    now = np.array(twists)[:, list(scene.axes)].ravel()
+    lever = np.where(np.array(scene.axes) < 3, 1.0, assembly.reach[:, None]).ravel()
+    inertia = np.einsum("kii->ki", assembly.masses).ravel()
+    mass = np.repeat(assembly.masses[:, 0, 0], len(scene.axes))
+    weight = np.sqrt(np.where(inertia > 0, inertia, mass * lever**2))
+    kept = np.array([(i, axis) in stated for i in scene.free for axis in scene.axes])
+
+    def matrix(rows: Rows) -> sparse.csr_array:
+        row, column, value = rows.jacobian
+        return sparse.csr_array((value, (row, column)), shape=(len(rows.drive), len(now)))
+
+    first_axes = assembly.axes.starts[list(speeds)]
+    rows = sparse.vstack([matrix(assembly.joints), matrix(assembly.axes)[first_axes]]).tocsr()
+    miss = np.r_[
+        -assembly.joints.velocity, list(speeds.values()) - assembly.axes.velocity[first_axes]
+    ]
+    size = np.sqrt(rows.power(2) @ lever**-2.0)  # makes each row a speed
+    rows, miss = sparse.diags_array(1 / size) @ rows, miss / size
+
+    def correction(movable: Array, miss: Array) -> Array:
+        scaled = rows @ sparse.diags_array(movable)
+        steps = 100 * len(now) + 1000
+        return np.array(movable * lsmr(scaled, miss, atol=0, btol=0, conlim=1e10, maxiter=steps)[0])
+
+    movable = weight.min() / weight
+    change = correction(movable * ~kept, miss)
+    speed = max(np.abs(miss).max(initial=0.0), np.abs(now * lever).max())
+    if np.abs(miss - rows @ change).max(initial=0.0) > AGREE * speed:
+        return None
+    change += correction(movable, miss - rows @ change)
+    moved = now + change
+    moved[np.abs(moved * lever) < 1e-13 * speed] = 0.0
+    return with_twists(scene, state, moved.reshape(len(scene.free), -1))

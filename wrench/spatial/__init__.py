@@ -1,0 +1,1 @@
+"""Shapes in space: their mass properties and where they touch."""
