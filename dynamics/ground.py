@@ -1,5 +1,7 @@
 """The compliant contact law of Azad and Featherstone (ACRA 2010), for one point."""
 
+import math
+
 from wrench.vectors import ZERO, Vec, add, mul, norm
 
 AIRBORNE = 2.0  # the cone ratio reported out of contact, and the most that is ever reported
@@ -9,7 +11,7 @@ def normal_force(depth: float, depth_rate: float, stiffness: float, damping: flo
     """N = max(0, √δ (K δ + D δ'))  [N], for the depth δ [m]."""
     if depth <= 0.0:
         return 0.0
-    force: float = depth**0.5 * (stiffness * depth + damping * depth_rate)
+    force: float = math.sqrt(depth) * (stiffness * depth + damping * depth_rate)
     return max(0.0, force)
 
 
@@ -24,7 +26,7 @@ def friction_force(
     """
     if limit <= 0.0:
         return ZERO, mul(-stiffness / damping, shear), AIRBORNE
-    root = depth**0.5
+    root = math.sqrt(depth)
     sticking = mul(-root, add(mul(stiffness, shear), mul(damping, slip)))
     ratio = norm(sticking) / limit
     if ratio <= 1.0:

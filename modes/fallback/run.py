@@ -21,7 +21,7 @@ class Run:
     twists: Array  # (steps, free bodies, 6) at the stated speed of the drive
     middle: int  # the step that begins the second half
     opening: Array  # (contacts,) how much each gap grew in the second half
-    slips: Array  # (contacts, 3) in the second half
+    slips: Array  # (contacts, 3) in the second half; along the normal, a patch's spin × radius
 
     @property
     def total(self) -> Array:
@@ -56,10 +56,8 @@ def run(
     simulator = Simulator(scene, start.state, stiffness, protocol.damping(deflection), scales)
     simulator.contacts["loosening"] = deflection
     wrenches = start.forces[:, None] * assembly.contacts.directions
-    forces = [
-        lift(wrenches[assembly.contacts.of(i), :3].sum(axis=0)) for i in range(len(scene.contacts))
-    ]
-    simulator.press(forces, assembly.normals)
+    totals = [wrenches[assembly.contacts.of(i)].sum(axis=0) for i in range(len(scene.contacts))]
+    simulator.press([lift(w[:3]) for w in totals], assembly.normals, [lift(w[3:]) for w in totals])
     generic = np.random.default_rng(0)
     for body in scene.free:
         nudge = np.zeros(6)
@@ -75,9 +73,11 @@ def run(
     if begin:  # the drive waits until the loads have been taken up
         drive = simulator.twists.copy()
         simulator.twists[:] = 0.0
+        simulator.rejoin()
         for _ in simulator.steps(begin, lambda: budget.spent):
             pass
         simulator.twists[:] += drive
+    simulator.rejoin()
 
     times, pressures, twists, ends = [], [], [], []
     free = list(scene.free)
