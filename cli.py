@@ -14,7 +14,9 @@ INTERRUPTED = 130
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         modules = pkgutil.iter_modules(importlib.import_module(COMMANDS).__path__)
-        return sorted(module.name for module in modules if module.name != "shared")
+        return sorted(
+            module.name for module in modules if module.name != "shared" and module.name[0] != "_"
+        )
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in (names := self.list_commands(ctx)):

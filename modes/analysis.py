@@ -19,6 +19,7 @@ from modes.search.level import Solved, Solver, solve_level
 from modes.text import figure, listing
 from modes.verdicts import hold_verdict, in_motion
 from wrench.assemble import Assembly, assemble, with_twists
+from wrench.linkage import in_step
 from wrench.problem import STILL, pose
 from wrench.scene import BodyState, Scene, State
 
@@ -151,7 +152,7 @@ class _Study:
                 return
             if self.driven and static.only_sticks:
                 assembly = _carried(static)
-        self._solve(assembly, "dynamic").inherits = assembly is not self.assembly
+        self._solve(in_step(assembly), "dynamic").inherits = assembly is not self.assembly
         self._doubt_velocities(assembly)
 
     def _doubt_velocities(self, assembly: Assembly) -> None:

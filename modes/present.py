@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modes.results import ContactPoint, Level, Mode, Motion, Reason, Vector
+from modes.results import ContactPoint, Level, Mode, Motion, Reaction, Reason, Vector
 from modes.search.family import Family
 from modes.search.level import Solved
 from wrench.assemble import Assembly
@@ -50,17 +50,24 @@ def swept(x: Array) -> Array:
     return np.where(np.abs(x) > DUST, x, 0.0)
 
 
-def contact_wrenches(problem: Problem, x: Array) -> Array:
-    """Shape (contacts, 6): the force and the torque on each contact's first body."""
-    assembly = problem.assembly
-    rows = (x * problem.column_units)[problem.forces, None] * assembly.contacts.directions
-    return np.add.reduceat(rows, assembly.contacts.starts[:-1]) if len(rows) else rows
+def _reactions(problem: Problem, x: Array) -> dict[str, Reaction]:
+    scene, reactions = problem.assembly.scene, {}
+    wrenches = problem.assembly.joints.wrenches((x * problem.column_units)[problem.reactions])
+    for joint, wrench in zip(scene.joints, wrenches, strict=True):
+        force, torque = (_vector(part, np.abs(part).max()) for part in (wrench[:3], wrench[3:]))
+        planar = scene.dimension == 2
+        reactions[joint.name] = Reaction(force[: scene.dimension], torque[2] if planar else torque)
+    return reactions
 
 
 def mode_of(problem: Problem, family: Family) -> Mode:
     scene, x = problem.assembly.scene, swept(family.x)
     units = problem.column_units[problem.starts[:-1]].tolist()
-    forces = contact_wrenches(problem, x)[:, : scene.dimension]
+    wrenches = problem.assembly.contacts.wrenches((x * problem.column_units)[problem.forces])
+    forces = wrenches[:, : scene.dimension]
+    torques = None
+    if any(contact.material.spin_radius for contact in scene.contacts):
+        torques = tuple((wrenches[:, 3:] * problem.assembly.normals).sum(axis=1).tolist())
     ranges = None
     if family.ranges is not None:
         ends = swept(np.array(family.ranges)).tolist()
@@ -72,6 +79,8 @@ def mode_of(problem: Problem, family: Family) -> Mode:
         ranges,
         family.motion_unique,
         family.forces_unique,
+        torques,
+        _reactions(problem, x) if scene.joints else None,
     )
 
 

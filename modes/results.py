@@ -61,6 +61,14 @@ class Motion:
 
 
 @dataclass(frozen=True)
+class Reaction:
+    """What a joint's constraints apply to its child, at the joint's point. Effort is not in it."""
+
+    force: Vector
+    torque: float | Vector
+
+
+@dataclass(frozen=True)
 class Mode:
     mode: str
     bodies: dict[str, Motion]
@@ -68,6 +76,8 @@ class Mode:
     normal_force_ranges: tuple[tuple[float, float], ...] | None
     motion_unique: bool | None
     forces_unique: bool | None
+    torques: tuple[float, ...] | None = optional()  # about each contact's normal
+    joints: dict[str, Reaction] | None = optional()
 
 
 @dataclass(frozen=True)

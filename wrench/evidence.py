@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrench.friction import Cell
+from wrench.friction import Cell, Law
 from wrench.problem import Problem
 from wrench.vectors import Array
 
@@ -31,17 +31,20 @@ def witness_margin(
         return None
     rows, fit = slice(0, problem.sections["work"].start), FIT * leniency
     terms = np.maximum(1.0, problem.magnitudes @ np.abs(x))
-    if (np.abs(problem.equations @ x) > fit * terms)[rows].any():
+    errors = np.abs(problem.equations @ x)
+    if (errors > fit * terms)[rows].any():
         return None
     speed = max(1.0, float(np.abs(x[problem.twists]).max()))
     values, least = x.tolist(), math.inf
+    blur = float(errors[problem.sections["motion"]].max(initial=0.0))
     for index, cell in enumerate(cells):
         block = values[problem.block(index)]
         force, motion, margin = cell.misfit(block)
         if force > fit * max(1.0, block[0]) or motion > fit * speed:
             return None
-        least = min(least, margin / speed)
-    return least if least > MARGIN / 2 / leniency else None
+        least, blur = min(least, margin / speed), max(blur, motion)
+    # A slip no larger than the errors in the motion could have any direction, or be none.
+    return least if least * leniency > max(MARGIN / 2, 10 * blur / speed) else None
 
 
 @dataclass(frozen=True)
@@ -102,13 +105,20 @@ class Combination:
             shortfall, gains[index] = cell.support(g)
             allowed = max(shortfall, negligible)
             if law.relaxed.support(g)[0] > allowed:
-                needed[index] = frozenset(c for c in law.cells if c.support(g)[0] <= allowed)
+                needed[index] = frozenset(
+                    c for c in _neighbours(law, cell) if c.support(g)[0] <= allowed
+                )
         if self.constant <= CLOSE and gains:
             # The contradiction has to come from one contact's strict motion.
             best = max(gains.values())
             index = max(gains, key=lambda i: (gains[i] >= best / 100, i in needed, gains[i]))
             if best > SLACK:
                 g = self.blocks[index]
-                among = needed.get(index, laws[index].cells)
+                among = needed.get(index, _neighbours(laws[index], cells[index]))
                 needed[index] = frozenset(c for c in among if c.support(g)[1] >= gains[index] / 2)
         return needed
+
+
+def _neighbours(law: Law, cell: Cell) -> list[Cell]:
+    """The cells that were chosen among on the way to this one."""
+    return [*law.cells, *(half for sector in cell.lineage[:-1] for half in sector.children)]

@@ -56,6 +56,10 @@ class Cell:
         return len(self.directions) > 1 and self.mu > 0
 
     @cached_property
+    def width(self) -> float:
+        return sectors.width(self.directions)
+
+    @cached_property
     def lineage(self) -> tuple["Cell", ...]:
         return (*self.parent.lineage, self) if self.parent else (self,)
 
@@ -64,7 +68,7 @@ class Cell:
 
     @cached_property
     def children(self) -> tuple["Cell", ...]:
-        if not self.loose or sectors.width(self.directions) < NARROWEST:
+        if not self.loose or self.width < NARROWEST:
             return ()
         stem = self.name if self.parent else self.name + "."
         return tuple(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from scipy import sparse
 
-from wrench.assemble import Assembly, Rows, with_twists
+from wrench.assemble import Assembly, Rows, assemble, with_twists
 from wrench.scene import State
 from wrench.vectors import Array
 
@@ -57,3 +57,11 @@ def follow_joints(
     moved = now + change
     moved[np.abs(moved * lever) < 1e-13 * speed] = 0.0
     return with_twists(scene, state, moved.reshape(len(scene.free), -1))
+
+
+def in_step(assembly: Assembly) -> Assembly:
+    """The assembly with every body moving as its joints demand, as the dynamic level needs."""
+    joints = assembly.joints
+    if not (np.abs(joints.velocity) > 1e-12 * joints.speed[joints.owners]).any():
+        return assembly
+    return assemble(assembly.scene, follow_joints(assembly, {}) or assembly.state)

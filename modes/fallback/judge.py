@@ -54,10 +54,9 @@ def _compare(assembly: Assembly, soft: Run, stiff: Run, load: float) -> Judgemen
         if opens is None or slides is None or (opens and stiff.opening[i] < 0):
             why = f"the motion at {contact.name} does not settle as the contacts stiffen"
             return Judgement("unresolved", why=why)
-        tangent = assembly.contacts.directions[assembly.contacts.of(i)][1, :3]
-        labels.append(
-            "B" if opens else "R" if not slides else "Sr" if tangent @ stiff.slips[i] > 0 else "Sl"
-        )
+        _, tangent, *others = assembly.contacts.directions[assembly.contacts.of(i), :3]
+        sliding = "S" if others else "Sr" if tangent @ stiff.slips[i] > 0 else "Sl"
+        labels.append("B" if opens else "R" if not slides else sliding)
     return Judgement("mode", "".join(labels))
 
 

@@ -66,7 +66,11 @@ def design(assembly: Assembly, driven: bool) -> Protocol:
         acceleration = weight / mass or GRAVITY  # with no load, any force scale gives the same
         ramp = math.sqrt(length / acceleration)
         travel, duration = 1e-3 * length, 300 * ramp
-        slowing = travel / duration / (float(assembly.contacts.speed.max()) or 1.0)
+        slowing = (
+            travel
+            / duration
+            / (float(np.r_[assembly.contacts.speed, assembly.joints.speed].max()) or 1.0)
+        )
     else:
         spin = max(norm(body.angular_velocity) for body in state.bodies)
         speeds = [

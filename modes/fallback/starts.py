@@ -28,11 +28,11 @@ def own_start(problem: Problem, state: State) -> tuple[Start, bool]:
         x[column] = contact.material.preload / problem.column_units[column]
     if x.any():
         program = Program(problem, ["balance"])
-        for equation in program.equations:
+        for equation in program.equations[: problem.twists.stop]:
             equation.pop(problem.size - 1, None)  # no loads yet
-        _fix_motion(program, x)
+        program.fix(problem.twists, x)
         for index, law in enumerate(problem.laws):
-            program.impose(index, law.relaxed.force_facets)
+            program.push(index, law.relaxed)
             if preload := x[problem.starts[index]]:
                 program.equal({problem.starts[index]: 1.0}, preload)
         solution = program.solve(dict.fromkeys(problem.forces.tolist(), 1.0))
@@ -57,16 +57,11 @@ def mode_start(problem: Problem, family: Family) -> Start:
     return Start(state, (x * problem.column_units)[problem.forces], sliding, True)
 
 
-def _fix_motion(program: Program, x: Array) -> None:
-    for column in range(program.problem.size)[program.problem.twists]:
-        program.equal({column: 1.0}, x[column])
-
-
 def _deepest(problem: Problem, family: Family) -> Array:
     program, normals = Program(problem, ["balance"]), dict.fromkeys(problem.starts[:-1], 1.0)
-    _fix_motion(program, family.x)
+    program.fix(problem.twists, family.x)
     for index, cell in enumerate(family.cells):
-        program.impose(index, cell.force_facets)
+        program.push(index, cell)
     least = program.solve(cost=normals)
     if least is None:
         return family.x
@@ -74,8 +69,9 @@ def _deepest(problem: Problem, family: Family) -> Array:
     depth = program.variable()
     program.at_least({depth: -1.0}, -1e3)
     for index, cell in enumerate(family.cells):
-        for facet in cell.force_facets:
-            if facet.sense == ">=":  # as if the normal force were smaller by the depth
-                program.at_least({**program.terms(index, facet), depth: -facet.weights[0]})
+        if cell.force != "none":  # as if the normal force were smaller by the depth
+            program.at_least({problem.starts[index]: 1.0, depth: -1.0})
+        if cell.force == "cone" and cell.mu:
+            program.cone(index, cell, {depth: -cell.mu})
     deepest = program.solve(cost={depth: -1.0})
     return family.x if deepest is None else deepest[: problem.size]

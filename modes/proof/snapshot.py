@@ -1,12 +1,13 @@
 """A scene at one instant, as a case with stated contacts and plain numbers only."""
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 from wrench.assemble import Assembly
-from wrench.scene import Body, BodyState
-from wrench.surfaces import FLAT, Surface
-from wrench.vectors import Vec
+from wrench.scene import Body, BodyState, Contact, State
+from wrench.surfaces import FLAT, RIM, TUBE, Surface
+from wrench.vectors import Vec, matrix, rotate
 
 
 def snapshot(title: str, assembly: Assembly) -> dict[str, Any]:
@@ -19,15 +20,14 @@ def snapshot(title: str, assembly: Assembly) -> dict[str, Any]:
             "point": list(point[:d]),
             "normal": list(normal[:d]),
             "radii": [_radius(contact.surface_a), _radius(contact.surface_b)],
-            "friction": {
-                "static": contact.material.friction.static,
-                "kinetic": contact.material.friction.kinetic,
-            },
+            "friction": _friction(contact),
             "slipping": contact.material.slipping,
+            **(_spatial(contact, state) if d == 3 else {}),
         }
         for contact, point, normal in zip(
             scene.contacts, assembly.contacts.points, assembly.normals, strict=True
         )
+        if contact.weight is None
     ]
     loads = [
         {
@@ -38,14 +38,60 @@ def snapshot(title: str, assembly: Assembly) -> dict[str, Any]:
         }
         for load in scene.loads
     ]
-    bodies = zip(scene.bodies, state.bodies, strict=True)
+    pairs = zip(scene.bodies, state.bodies, strict=True)
+    bodies = [_body(body, now, state.time, d) for body, now in pairs]
+    above = {}
+    for contact, point in zip(scene.contacts, assembly.contacts.points, strict=True):
+        if contact.weight is not None:
+            above = {"view": "top", "gravity": -scene.gravity[2]}
+            patch = {"point": list(point[:2]), "radius": contact.material.spin_radius}
+            bodies[contact.a] |= {"table_friction": _friction(contact), "table_patch": patch}
     return {
         "title": title,
         "gravity": list(scene.gravity[:d]),
-        "body": [_body(body, now, state.time, d) for body, now in bodies],
+        **above,
+        "body": bodies,
+        "joint": [_joint(assembly, number) for number in range(len(scene.joints))],
         "contact": contacts,
         "load": loads,
     }
+
+
+def _friction(contact: Contact) -> dict[str, float]:
+    return {
+        "static": contact.material.friction.static,
+        "kinetic": contact.material.friction.kinetic,
+    }
+
+
+def _spatial(contact: Contact, state: State) -> dict[str, Any]:
+    material, curves = contact.material, []
+    for surface, body in ((contact.surface_a, contact.a), (contact.surface_b, contact.b)):
+        axis = list(rotate(state.bodies[body].rotation, surface.axis))
+        curves.append({TUBE: {"cylinder": axis}, RIM: {"rim": axis}}.get(surface.kind, {}))
+    if material.fingertip:
+        return {"surfaces": curves, "fingertip": asdict(material.fingertip)}
+    return {"surfaces": curves, "torsion": material.spin_radius * material.friction.static}
+
+
+def _joint(assembly: Assembly, number: int) -> dict[str, Any]:
+    scene, state, axes = assembly.scene, assembly.state, assembly.axes
+    joint, d = scene.joints[number], scene.dimension
+    table: dict[str, Any] = {
+        "name": joint.name,
+        "between": [scene.bodies[joint.child].name, scene.bodies[joint.parent].name],
+        "type": joint.type,
+        "point": list(axes.points[number][:d]),
+    }
+    if joint.type == "prismatic" or (joint.axes and d == 3):
+        table["axis"] = list(
+            rotate(state.bodies[joint.parent].rotation, joint.axes[0].direction)[:d]
+        )
+    if joint.type == "universal":
+        table["axis2"] = list(rotate(state.bodies[joint.child].rotation, joint.axes[0].pointer))
+    if joint.effort:
+        table["effort"] = joint.effort(state.time, 0.0, float(axes.velocity[axes.starts[number]]))
+    return table
 
 
 def _radius(surface: Surface) -> float | str:
@@ -62,7 +108,7 @@ def _body(body: Body, now: BodyState, time: float, d: int) -> dict[str, Any]:
         "kind": body.kind,
         "position": list(now.position[:d]),
     }
-    if body.kind != "fixed":
+    if body.kind == "driven" or now.moving:
         table["velocity"] = list(now.velocity[:d])
         table["angular_velocity"] = _angular(now.angular_velocity, d)
     if body.kind == "driven":
@@ -71,7 +117,9 @@ def _body(body: Body, now: BodyState, time: float, d: int) -> dict[str, Any]:
     if body.kind == "free":
         table["mass"] = body.mass
         if body.inertia is not None and body.inertia.any():
-            table["inertia"] = float(body.inertia[2, 2])
+            axes = matrix(now.rotation)
+            inertia = axes @ body.inertia @ axes.T
+            table["inertia"] = float(body.inertia[2, 2]) if d == 2 else inertia.tolist()
         elif body.inertia is not None:
-            table["shape"] = {"circle": 0}
+            table["shape"] = {"circle" if d == 2 else "sphere": 0}
     return table

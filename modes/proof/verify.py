@@ -20,6 +20,7 @@ from modes.verdicts import hold_verdict, in_motion, verdict_of
 from wrench.assemble import assemble, with_twists
 from wrench.evidence import Assumptions, Combination, witness_margin
 from wrench.friction import Cell
+from wrench.linkage import in_step
 from wrench.problem import Problem, closing, pose
 from wrench.scene import Scene, State
 from wrench.vectors import Array
@@ -100,7 +101,8 @@ def _check(data: Mapping[str, Any]) -> str:
             start = with_twists(scene, state, twists.reshape(len(scene.free), -1))
         if name == "dynamic" and scene.without_inertia:
             raise _Invalid("the dynamic level needs every free body's inertia")
-        checker = _LevelChecker(pose(assemble(scene, start), name))
+        assembly = assemble(scene, start)
+        checker = _LevelChecker(pose(in_step(assembly) if name == "dynamic" else assembly, name))
         try:
             checker.check(level)
         except _Invalid as fault:
@@ -168,23 +170,28 @@ class _LevelChecker:
         if "mode" in step:
             if step["mode"] not in self.modes:
                 raise _Invalid(f"uses the mode {quoted(step['mode'])}, which has no witness")
-            return {i: frozenset([cell]) for i, cell in enumerate(self.modes[step["mode"]])}
+            pairs = enumerate(zip(self.problem.laws, self.modes[step["mode"]], strict=True))
+            return {i: frozenset(law.labelled(cell.label)) for i, (law, cell) in pairs}
         if "split" in step:
             contact, cases = _index(step["split"], len(self.problem.laws)), []
-            for cell in self.problem.laws[contact].cells:
+            whole = self.problem.laws[contact].cell(step["cell"])
+            parts = self.problem.laws[contact].parts(whole) if whole else ()
+            if not (whole and parts):
+                raise _Invalid(f"splits {quoted(step['cell'])}, which contact {contact} cannot")
+            for cell in parts:
                 if cell.name not in step["cases"]:
                     raise _Invalid(f"leaves out the branch {cell.name} of contact {contact}")
                 cases.append(earlier[_index(step["cases"][cell.name], len(earlier))])
-                if cell not in cases[-1].get(contact, (cell,)):
+                if not cell.within(cases[-1].get(contact, (cell,))):
                     raise _Invalid(
                         f"cites a step that is not about {cell.name} at contact {contact}"
                     )
-            return resolve(contact, cases)
+            return resolve(contact, whole, cases)
         assumes = {}
         for key, names in step["refutes"].items():
             contact = _index(int(key), len(self.problem.laws))
             cells = [self.problem.laws[contact].cell(name) for name in names]
-            if not cells or None in cells:
+            if not cells or None in cells or "" in names:
                 raise _Invalid(f"names a label that contact {contact} cannot have")
             assumes[contact] = frozenset(filter(None, cells))
         y = self._multipliers(step["multipliers"])

@@ -71,9 +71,9 @@ def _step(problem: Problem, lemma: Lemma, numbers: dict[Lemma, int]) -> dict[str
         case Found():
             return {"mode": lemma.mode}
         case Split():
-            cells = problem.laws[lemma.contact].cells
+            cells = problem.laws[lemma.contact].parts(lemma.whole)
             cases = {c.name: numbers[case] for c, case in zip(cells, lemma.cases, strict=True)}
-            return {"split": lemma.contact, "cases": cases}
+            return {"split": lemma.contact, "cell": lemma.whole.name, "cases": cases}
         case Refuted():
             values = (lemma.multipliers / problem.row_units[lemma.rows]).tolist()
             entries = list(zip(lemma.rows.tolist(), values, strict=True))

@@ -8,6 +8,7 @@ from modes.labels import read_mode
 from modes.reasons.critic import Critic
 from modes.results import Explanation, RigidLevel
 from wrench.assemble import assemble
+from wrench.linkage import in_step
 from wrench.problem import pose
 
 
@@ -19,6 +20,7 @@ def explain(
     if level == "dynamic" and case._scene.without_inertia:
         raise CaseError(f"{case._source}: inertia: {needs_inertia(case._scene)}")
     assembly = assemble(case._scene, case._state)
+    assembly = in_step(assembly) if level == "dynamic" else assembly
     labels = read_mode(mode, pose(assembly, "quasistatic"), case._source)
     row = Critic(pose(assembly, level), time).judge(labels, moments=True)
     return Explanation(

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from modes.budget import Budget
 from modes.search.lemmas import Found
+from wrench.assemble import Indices
 from wrench.evidence import witness_margin
 from wrench.friction import Cell
 from wrench.problem import Problem
+from wrench.solvers.conic import Program
 from wrench.solvers.simplex import Simplex
 from wrench.vectors import Array
 
@@ -19,7 +22,7 @@ SAME = 1e-7  # [dimensionless] a family narrower than this is one solution
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    cells: tuple[Cell, ...]
+    cells: tuple[Cell, ...]  # sliding ones pinned to the direction of their slip
     x: Array  # the least motion, and the least-squares forces that go with it
     margin: float
     ranges: list[tuple[float, float]] | None = None  # of the normal forces, dimensionless
@@ -37,69 +40,77 @@ class Family:
 
 class Surveyor:
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.closed = problem, Simplex(problem, "closed")
+        self.problem = problem
         # A family with any extent has some along a direction in general position.
         self.generic = np.random.default_rng(0).uniform(0.5, 1.5, problem.size)
+        self.force_columns = np.r_[problem.forces, problem.reactions]
+
+    @cached_property
+    def closed(self) -> Simplex:
+        return Simplex(self.problem, "closed")
 
     def survey(self, found: Found, budget: Budget) -> Family:
-        if budget.spent:
-            return Family(found.cells, found.x, found.margin)
         problem, x = self.problem, found.x
-        self.closed.assume(found.cells)
-        motion_unique = self._single(np.arange(problem.size)[problem.twists])
-        forces_unique = self._single(problem.forces)
+        cells = tuple(
+            cell.pinned(x[problem.block(i)].tolist()) for i, cell in enumerate(found.cells)
+        )
+        if budget.spent:
+            return Family(cells, x, found.margin)
+        if any(cell.loose for cell in found.cells):  # its solutions are no convex set
+            return Family(cells, self._least_forces(cells, x), found.margin)
+        # Frictionless slip may have any direction, whichever sector the witness lies in.
+        hulls = [law.hull(cell.label) for law, cell in zip(problem.laws, cells, strict=True)]
+        program = Program(problem) if any(cell.round for cell in hulls) else self.closed
+        program.assume(hulls)
+        motion_unique = self._single(program, np.r_[problem.twists])
+        forces_unique = self._single(program, self.force_columns)
         if not motion_unique:
-            x = self._least(found, x, motion=True)
+            x = self._least_motion(found)
         if not forces_unique:
-            x = self._least(found, x, motion=False)
+            x = self._least_forces(cells, x)
         normals = problem.starts[:-1]
-        ranges: list[tuple[float, float]] | None
+        ranges: list[tuple[float, float]] | None = None
         if forces_unique:
             ranges = [(float(x[column]),) * 2 for column in normals]
-        else:
-            ranges = self._ranges(normals, budget) if len(normals) <= MAX_RANGED else None
-        return Family(found.cells, x, found.margin, ranges, motion_unique, forces_unique)
+        elif len(normals) <= MAX_RANGED:
+            costs = (np.eye(1, problem.size, column)[0] for column in normals)
+            spans = [None if budget.spent else _span(program, cost) for cost in costs]
+            ranges = None if None in spans else [span for span in spans if span]
+        return Family(cells, x, found.margin, ranges, motion_unique, forces_unique)
 
-    def _span(self, cost: Array) -> tuple[float, float] | None:
-        low, high = self.closed.minimise(cost), self.closed.minimise(-cost)
-        return None if low is None or high is None else (low[0], -high[0])
-
-    def _single(self, columns: Sequence[int] | np.ndarray) -> bool | None:
+    def _single(self, program: Simplex | Program, columns: Indices) -> bool | None:
         cost = np.zeros(self.problem.size)
         cost[columns] = self.generic[columns]
-        span = self._span(cost)
+        span = _span(program, cost)
         return span and span[1] - span[0] <= SAME * max(1.0, min(abs(span[0]), abs(span[1]), 1e6))
 
-    def _ranges(self, columns: list[int], budget: Budget) -> list[tuple[float, float]] | None:
-        ranges = []
-        for column in columns:
-            span = None if budget.spent else self._span(np.eye(1, self.problem.size, column)[0])
-            if span is None:
-                return None
-            ranges.append(span)
-        return ranges
+    def _least_motion(self, found: Found) -> Array:
+        program = Program(self.problem)
+        program.assume(found.cells, min(1.0, found.margin) * (1 - 1e-9))
+        x = program.solve(dict.fromkeys(range(self.problem.twists.stop), 1.0))
+        return found.x if x is None or witness_margin(self.problem, found.cells, x) is None else x
 
-    def _least(self, found: Found, x: Array, motion: bool) -> Array:
-        """The member with the least motion, or with x's motion and the least forces."""
-        from wrench.solvers.conic import Program
-
-        problem = self.problem
-        if motion:
-            program, columns = Program(problem), list(range(problem.size)[problem.twists])
-            program.assume(found.cells, min(1.0, found.margin) * (1 - 1e-9))
-            squares = dict.fromkeys(columns, 1.0)
-        else:
-            program, columns = Program(problem, ["balance"]), problem.forces.tolist()
-            for index, cell in enumerate(found.cells):
-                program.impose(index, cell.force_facets)
-            for column in range(problem.size)[problem.twists]:
-                program.equal({column: 1.0}, x[column])
-            sizes = problem.column_units[columns]
-            squares = dict(zip(columns, ((sizes / sizes.max()) ** 2).tolist(), strict=True))
-        solution = program.solve(squares)
+    def _least_forces(self, cells: Sequence[Cell], x: Array) -> Array:
+        """The member with x's motion and the least sum of squared forces."""
+        problem, columns = self.problem, self.force_columns
+        if not len(columns):
+            return x
+        program = Program(problem, ["balance"])
+        for index, cell in enumerate(cells):
+            program.push(index, cell)
+        program.fix(problem.twists, x)
+        sizes = problem.column_units[problem.forces]
+        weights = (sizes / sizes.max(initial=0.0)) ** 2
+        # Reactions count too, or redundant joints could hold any stress; contacts come first.
+        squares = dict.fromkeys(columns.tolist(), 1e-6 * weights.min(initial=1e6))
+        solution = program.solve(squares | dict(zip(problem.forces.tolist(), weights, strict=True)))
         if solution is None:
             return x
-        if not motion:
-            solution, forces = x.copy(), solution[columns]
-            solution[columns] = forces
-        return x if witness_margin(problem, found.cells, solution) is None else solution
+        least = x.copy()
+        least[columns] = solution[columns]
+        return x if witness_margin(problem, cells, least) is None else least
+
+
+def _span(program: Simplex | Program, cost: Array) -> tuple[float, float] | None:
+    low, high = program.minimise(cost), program.minimise(-cost)
+    return None if low is None or high is None else (low[0], -high[0])

@@ -1,15 +1,20 @@
 """Whether a scene can stay as it is, whether it must, and how narrowly."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
+from scipy import sparse
 
 from modes.budget import Budget
 from modes.search.lemmas import Doubt, Found
 from modes.search.oracle import Oracle
 from wrench.friction import Cell
 from wrench.problem import Problem
-from wrench.solvers.simplex import Simplex
+from wrench.solvers.conic import Program
 
 NUDGE = 1e-6  # [of a body's load] an equilibrium that such a wrench can remove is marginal
+BATCH = 256  # nudges that are tested at once
 
 
 def _sticking(problem: Problem) -> list[Cell]:
@@ -30,20 +35,44 @@ def is_marginal(problem: Problem, budget: Budget) -> bool | None:
     """
     if not problem.assembly.load_size.any():
         return False
-    program = Simplex(problem, "closed")
-    for index, cell in enumerate(_sticking(problem)):
-        program.impose(index, cell.force_facets)
-    for row in np.r_[problem.sections["work"]]:
-        program.release(int(row))
-    for row in range(problem.sections["balance"].stop):
-        if budget.spent:
-            return None
+    cells, balance = _sticking(problem), problem.only("balance")
+    for row in _doubtful_rows(problem, cells):
         for nudge in (NUDGE, -NUDGE):
-            program.require(row, nudge)
-            outcome = program.solve()
-            if outcome.x is None:
-                outcome = program.solve(afresh=True)
-            if outcome.x is None:
-                return True if outcome.infeasible else None
-        program.require(row, 0.0)
+            if budget.spent:
+                return None
+            extra = sparse.csr_array(
+                ([nudge], ([row], [problem.size - 1])), balance.equations.shape
+            )
+            lemma = Oracle(replace(balance, equations=balance.equations + extra)).decide(cells)
+            if not isinstance(lemma, Found):
+                return None if isinstance(lemma, Doubt) else True
     return False
+
+
+def _doubtful_rows(problem: Problem, cells: list[Cell]) -> list[int]:
+    """The balance rows whose nudge is not plainly absorbed by forces well inside their cones."""
+    from scipy.sparse.linalg import splu
+
+    count, program = problem.twists.stop, Program(problem, ["balance"])
+    for index, cell in enumerate(cells):
+        program.push(index, cell)
+    x = program.solve()  # with nothing to minimise, an interior-point method ends far from edges
+    if x is None:
+        return list(range(count))
+    room = np.zeros(problem.size)  # how far each component may change
+    room[problem.reactions] = 1.0
+    for start, cell in zip(problem.starts, cells, strict=False):
+        normal, friction = x[start], math.hypot(*x[start + 1 : start + 1 + cell.slips])
+        spare = (cell.mu * normal - friction) / (cell.mu + 2) if cell.mu else normal
+        room[start : start + 1 + cell.slips * (cell.mu > 0)] = min(1.0, spare * (spare > NUDGE))
+    rows = problem.equations[problem.sections["balance"]] @ sparse.diags_array(room)
+    factors = splu((rows @ rows.T + 1e-14 * sparse.eye_array(rows.shape[0])).tocsc())
+    doubtful = []
+    for first in range(0, count, BATCH):
+        nudges = np.eye(rows.shape[0], min(BATCH, count - first), -first)
+        shares = rows.T @ factors.solve(nudges)  # of each component's room
+        missed = np.abs(rows @ shares - nudges).max(axis=0) > 1e-3
+        doubtful += (
+            first + np.flatnonzero(missed | (NUDGE * np.abs(shares).max(axis=0) > 0.9))
+        ).tolist()
+    return doubtful

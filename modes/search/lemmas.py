@@ -50,19 +50,21 @@ class Doubt(Lemma):
 
 @dataclass(frozen=True, eq=False)
 class Split(Lemma):
-    """One lemma for each cell of a contact."""
+    """One lemma for each part of one of a contact's cells."""
 
     contact: int
+    whole: Cell
     cases: tuple[Lemma, ...]
 
 
-def resolve(contact: int, cases: Sequence[Assumptions]) -> dict[int, frozenset[Cell]]:
-    """What remains assumed once every cell of `contact` has its case."""
-    merged: dict[int, frozenset[Cell]] = {}
+def resolve(contact: int, whole: Cell, cases: Sequence[Assumptions]) -> dict[int, frozenset[Cell]]:
+    """What remains assumed once every part of `whole` has its case."""
+    merged = {contact: frozenset([whole])} if whole.name else {}
     for assumes in cases:
         for index, cells in assumes.items():
-            if index != contact:
-                merged[index] = merged[index] & cells if index in merged else cells
+            if index != contact and (known := merged.setdefault(index, cells)) != cells:
+                both = [c for c in known if c.within(cells)] + [c for c in cells if c.within(known)]
+                merged[index] = frozenset(both)
     return merged
 
 
@@ -82,7 +84,9 @@ class Memory:
 
     def recall(self, cells: Sequence[Cell], changed: int) -> Lemma | None:
         for lemma in list(self._watching.get((changed, cells[changed]), ())):
-            unmet = next((i for i, among in lemma.assumes.items() if cells[i] not in among), None)
+            unmet = next(
+                (i for i, among in lemma.assumes.items() if not cells[i].within(among)), None
+            )
             if unmet is None:
                 return lemma
             for cell in lemma.assumes[changed]:

@@ -1,9 +1,11 @@
 """The plain solver: list every mode, and give each to cvxpy as a problem of its own.
 
 It is the method of the textbook, short enough to read, and the fast search is tested against it.
+Sliding in space is not convex: there cvxpy rules out what it can, and sectors settle the rest.
 """
 
 import itertools
+import warnings
 from collections.abc import Sequence
 
 import cvxpy as cp
@@ -11,7 +13,7 @@ import numpy as np
 
 from modes.budget import Budget
 from modes.search.oracle import Oracle
-from modes.search.tree import Findings
+from modes.search.tree import Findings, search_mode
 from wrench.evidence import MARGIN
 from wrench.friction import Cell
 from wrench.problem import Problem
@@ -23,11 +25,18 @@ def solve_mode(problem: Problem, cells: Sequence[Cell]) -> Array | None:
     x, margin = cp.Variable(problem.size), cp.Variable()
     constraints = [problem.equations @ x == 0, x[-1] == 1, margin <= 1]
     for index, cell in enumerate(cells):
+        block = x[problem.block(index)]
+        if cell.round:
+            constraints.append(cp.norm(block[1 : cell.slips + 1]) <= cell.mu * block[0])
         for weights, sense, _ in cell.facets:
-            value = np.array(weights) @ x[problem.block(index)]
+            value = np.array(weights) @ block
             constraints.append(value == 0 if sense == "=" else value >= (sense == ">") * margin)
     program = cp.Problem(cp.Maximize(margin), constraints)
-    program.solve(solver=cp.HIGHS, primal_feasibility_tolerance=1e-10, presolve="off")
+    if any(cell.round for cell in cells):
+        with warnings.catch_warnings(action="ignore"):  # an inaccurate answer shows in the status
+            program.solve(solver=cp.CLARABEL, tol_feas=1e-10)
+    else:
+        program.solve(solver=cp.HIGHS, primal_feasibility_tolerance=1e-10, presolve="off")
     if program.status not in (cp.OPTIMAL, cp.INFEASIBLE):
         raise cp.SolverError(program.status)
     return np.array(x.value) if program.status == cp.OPTIMAL and margin.value > MARGIN else None
@@ -35,23 +44,26 @@ def solve_mode(problem: Problem, cells: Sequence[Cell]) -> Array | None:
 
 def enumerate_modes(problem: Problem, budget: Budget) -> Findings:
     findings, checker = Findings(), Oracle(problem)
-    for cells in itertools.product(*(law.cells for law in problem.laws)):
-        if budget.spent:
-            return findings
+    for labels in itertools.product(*(law.labels for law in problem.laws)):
         findings.nodes += 1
         budget.report(f"{problem.level}: mode {findings.nodes:,}")
+        if budget.spent:
+            return findings
+        cells = [law.hull(label) for law, label in zip(problem.laws, labels, strict=True)]
         try:
             x = solve_mode(problem, cells)
             if x is None:
                 continue
-        except (
-            cp.SolverError,
-            ValueError,
-        ):  # cvxpy raises ValueError for a status it does not know
+        except (cp.SolverError, ValueError):  # cvxpy raises ValueError for a status it lacks
             x = None
-        if found := checker.witness(cells, x):
+        exact = all(cell in law.cells for law, cell in zip(problem.laws, cells, strict=True))
+        if exact and (found := checker.witness(cells, x)):
             findings.modes.append(found)
-        else:
-            findings.doubts.append("".join(cell.label for cell in cells))
+            continue
+        single = search_mode(problem, labels, budget)
+        if not single.finished:
+            return findings
+        findings.modes += single.modes
+        findings.doubts += single.doubts
     findings.finished = True
     return findings

@@ -6,15 +6,19 @@ that is not among them, and recalls the lemma whenever those labels meet again.
 """
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from modes.budget import Budget
 from modes.search.lemmas import Doubt, Found, Lemma, Memory, Split, resolve
-from modes.search.oracle import Oracle
+from modes.search.oracle import MAX_CUTS, Oracle
 from wrench.evidence import FIT
 from wrench.friction import Cell
 from wrench.problem import Problem
+from wrench.sectors import inner
 from wrench.vectors import Array
+
+POLISH_EVERY = 3  # sector splits between attempts at a witness
 
 
 @dataclass
@@ -30,6 +34,7 @@ class Findings:
 @dataclass
 class _Branch:
     contact: int
+    whole: Cell
     waiting: list[Cell]
     x: Array | None
     cases: dict[Cell, Lemma] = field(default_factory=dict)
@@ -38,6 +43,12 @@ class _Branch:
 def search(problem: Problem, budget: Budget, learn: bool = True) -> Findings:
     """Every feasible mode. `learn=False` neither jumps back nor recalls, to test both."""
     return _Search(problem, budget, learn).run()
+
+
+def search_mode(problem: Problem, labels: Sequence[str], budget: Budget) -> Findings:
+    """The same for one mode."""
+    laws = tuple(law.restricted(label) for law, label in zip(problem.laws, labels, strict=True))
+    return search(replace(problem, laws=laws), budget)
 
 
 class _Search:
@@ -78,46 +89,87 @@ class _Search:
                 and self._misfit(last.contact, self.cells[last.contact], last.x) < FIT
             ):
                 x = last.x  # the point that suited the parent suits this node too
-        if x is None:
-            answer = self.oracle.probe(self.cells)
-            if isinstance(answer, Lemma):
-                return answer
-            x = answer
-        if len(self.path) < len(self.cells):
-            self.path.append(self._branch(x))
+        labelled = len(self.path) >= len(self.cells)
+        for _ in range(MAX_CUTS):
+            if x is None:
+                answer = self.oracle.probe(self.cells)
+                if isinstance(answer, Lemma):
+                    return answer
+                x = answer
+            # While sectors are split, the round cones beside them have to keep up.
+            excess = self._finest() ** 2 / 16 if labelled else 0.0
+            if (
+                x is None
+                or not excess
+                or not self.oracle.cut(self.oracle.quick, self.cells, x, excess)
+            ):
+                break
+            x = None
+        if not labelled:
+            self.path.append(self._label(x))
             return None
-        lemma = self.oracle.decide(self.cells)
+        lemma = self._sectors(x) if self._finest() else self.oracle.decide(self.cells)
         if isinstance(lemma, Found):
             self.findings.modes.append(lemma)
         elif isinstance(lemma, Doubt):
             self.findings.doubts.append("".join(cell.label for cell in self.cells))
         return lemma
 
+    def _finest(self) -> float:
+        """The width of the narrowest sector; zero if the labelling is convex."""
+        return min((cell.width for cell in self.cells if cell.loose), default=0.0)
+
+    def _sectors(self, x: Array | None) -> Found | Doubt | None:
+        """Find a witness of a sliding mode, or else split the sector that fits the law worst."""
+        cells = self.cells
+        due = (len(self.path) - len(cells)) % POLISH_EVERY == 0
+        if x is not None and due and (found := self.oracle.polish(cells, x)):
+            return found
+        splittable = [i for i, cell in enumerate(cells) if cell.children]
+        if not splittable:
+            return (x is not None and self.oracle.polish(cells, x)) or self.oracle.doubt(cells)
+
+        def looseness(i: int) -> float:
+            error = 0.0 if x is None else cells[i].misfit(x[self.problem.block(i)].tolist())[0]
+            return (error + 1e-9) * cells[i].width
+
+        self.path.append(self._branch(max(splittable, key=looseness), x))
+        return None
+
     def _retreat(self, lemma: Lemma) -> Lemma | None:
         """Go back to the last branch that has a cell left to try; at the root, give the proof."""
         while self.path:
             branch = self.path[-1]
-            contact, law = branch.contact, self.problem.laws[branch.contact]
-            if contact in lemma.assumes or not self.learn:
+            contact, whole = branch.contact, branch.whole
+            among = lemma.assumes.get(contact)
+            if (among and not whole.within(among)) or not (
+                self.learn or isinstance(lemma, Found | Doubt)
+            ):
                 if self.learn:
                     self.memory.keep(lemma, contact)
-                covered = lemma.assumes[contact] if self.learn else [self.cells[contact]]
-                for cell in covered:
+                for cell in among if among and not whole.within(among) else [self.cells[contact]]:
                     branch.cases.setdefault(cell, lemma)
                 branch.waiting = [cell for cell in branch.waiting if cell not in branch.cases]
                 if branch.waiting:
                     return None
-                cases = tuple(branch.cases[cell] for cell in law.cells)
-                lemma = Split(resolve(contact, [case.assumes for case in cases]), contact, cases)
-            self.cells[contact] = law.relaxed
+                cases = tuple(
+                    branch.cases[cell] for cell in self.problem.laws[contact].parts(whole)
+                )
+                assumes = resolve(contact, whole, [case.assumes for case in cases])
+                lemma = Split(assumes, contact, whole, cases)
+            self.cells[contact] = whole
             self.path.pop()
         return lemma
 
     def _misfit(self, contact: int, cell: Cell, x: Array) -> float:
-        force, motion, margin = cell.misfit(x[self.problem.block(contact)].tolist())
-        return max(force, motion, 0.0 if margin > 1e3 * FIT else 2 * FIT)
+        """By how much x breaks a cell's facets."""
+        block, worst = x[self.problem.block(contact)].tolist(), 0.0
+        for weights, sense, _ in cell.facets:
+            value = inner(weights, block)
+            worst = max(worst, abs(value) if sense == "=" else (sense == ">") * 1e3 * FIT - value)
+        return worst
 
-    def _branch(self, x: Array | None) -> _Branch:
+    def _label(self, x: Array | None) -> _Branch:
         """Split the contact that breaks its law most, unless a pair of bodies is half labelled."""
         laws = self.problem.laws
         unlabelled = [i for i, law in enumerate(laws) if self.cells[i] is law.relaxed]
@@ -125,10 +177,15 @@ class _Search:
             pair = self.pairs[self.path[-1].contact]
             unlabelled = [i for i in unlabelled if self.pairs[i] == pair] or unlabelled
         if x is None:
-            return _Branch(unlabelled[0], list(laws[unlabelled[0]].cells), None)
-        contact = max(unlabelled, key=lambda i: self._violation(i, x))
-        cells = sorted(laws[contact].cells, key=lambda cell: -self._misfit(contact, cell, x))
-        return _Branch(contact, cells, x)
+            return self._branch(unlabelled[0], x)
+        return self._branch(max(unlabelled, key=lambda i: self._violation(i, x)), x)
+
+    def _branch(self, contact: int, x: Array | None) -> _Branch:
+        whole = self.cells[contact]
+        parts = list(self.problem.laws[contact].parts(whole))
+        if x is not None:
+            parts.sort(key=lambda cell: -self._misfit(contact, cell, x))
+        return _Branch(contact, whole, parts, x)
 
     def _violation(self, contact: int, x: Array) -> float:
         """How far the contact's power is from the most that its friction can lose."""

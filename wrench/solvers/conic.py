@@ -1,5 +1,6 @@
 """Convex programs over a problem's cells that are solved once, by Clarabel."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 import clarabel
@@ -12,6 +13,7 @@ from wrench.solvers.simplex import Outcome
 from wrench.vectors import Array
 
 ACCURACY = 1e-12  # asked for; the caller checks what comes back
+ENOUGH = 1e-7  # accepted where the solver stalls
 
 Terms = Mapping[int, float]  # a linear form, as column: weight
 
@@ -21,9 +23,10 @@ class Program:
 
     def __init__(self, problem: Problem, sections: Iterable[str] = ("balance", "motion")) -> None:
         self.problem = problem
-        self.size = problem.size
+        self.size, self.status = problem.size, ""
         self._equal: list[tuple[Terms, float]] = [({problem.size - 1: 1.0}, 1.0)]
         self._at_least: list[tuple[Terms, float]] = []
+        self._cones: list[list[Terms]] = []
         self.equations: list[dict[int, float]] = []
         matrix = problem.equations
         for name in sections:
@@ -54,9 +57,33 @@ class Program:
             else:
                 self.at_least(self.terms(index, facet), margin if facet.sense == ">" else 0.0)
 
+    def cone(self, index: int, cell: Cell, extra: Terms | None = None) -> None:
+        """|T| <= mu N + extra."""
+        start = self.problem.starts[index]
+        friction = [{start + 1 + j: 1.0} for j in range(cell.slips)]
+        self._cones.append([{start: cell.mu, **(extra or {})}, *friction])
+
+    def push(self, index: int, cell: Cell) -> None:
+        """Add a cell's conditions on the force, with a round cone as it is."""
+        self.impose(index, [f for f in cell.force_facets if not (cell.round and f.rule == "cone")])
+        if cell.round:
+            self.cone(index, cell)
+
     def assume(self, cells: Sequence[Cell], margin: float = 0.0) -> None:
         for index, cell in enumerate(cells):
-            self.impose(index, cell.facets, margin)
+            self.push(index, cell)
+            self.impose(index, cell.motion_facets, margin)
+
+    def fix(self, columns: slice, x: Array) -> None:
+        for column in range(self.problem.size)[columns]:
+            self.equal({column: 1.0}, x[column])
+
+    def minimise(self, cost: Array) -> tuple[float, Array | None] | None:
+        """The least `cost · x` (perhaps minus infinity) and where; None if the solver gave up."""
+        x = self.solve(cost={int(j): cost[j] for j in np.flatnonzero(cost)})
+        if x is not None:
+            return float(cost @ x[: len(cost)]), x
+        return (-math.inf, None) if self.status == "DualInfeasible" else None
 
     def solve(self, squares: Terms | None = None, cost: Terms | None = None) -> Array | None:
         """The minimiser, with the added variables last; None if Clarabel found none."""
@@ -64,7 +91,7 @@ class Program:
 
     def solve_with_multipliers(self, squares: Terms, cost: Terms) -> tuple[Array | None, Array]:
         equal = [(terms, 0.0) for terms in self.equations] + self._equal
-        rows = equal + self._at_least
+        rows = equal + self._at_least + [(terms, 0.0) for cone in self._cones for terms in cone]
         matrix = sparse.csr_array(
             (
                 [-weight for terms, _ in rows for weight in terms.values()],
@@ -76,29 +103,37 @@ class Program:
         diagonal, linear = np.zeros(self.size), np.zeros(self.size)
         diagonal[list(squares)], linear[list(cost)] = list(squares.values()), list(cost.values())
         settings = clarabel.DefaultSettings()
-        settings.verbose = False
+        settings.verbose, settings.max_threads = False, 1
+        settings.reduced_tol_feas = settings.reduced_tol_gap_abs = ENOUGH
+        settings.reduced_tol_gap_rel = ENOUGH
         settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = ACCURACY
         solution = clarabel.DefaultSolver(
             sparse.diags_array(diagonal, format="csc"),
             linear,
             matrix.tocsc(),
             -np.array([value for _, value in rows]),
-            [clarabel.ZeroConeT(len(equal)), clarabel.NonnegativeConeT(len(self._at_least))],
+            [
+                clarabel.ZeroConeT(len(equal)),
+                clarabel.NonnegativeConeT(len(self._at_least)),
+                *(clarabel.SecondOrderConeT(len(cone)) for cone in self._cones),
+            ],
             settings,
         ).solve()
-        solved = str(solution.status) in ("Solved", "AlmostSolved")
+        self.status = str(solution.status)
+        solved = self.status in ("Solved", "AlmostSolved")
         multipliers = -np.array(solution.z[: len(self.equations)])
         return np.array(solution.x) if solved else None, multipliers
 
 
 def widest_margin(problem: Problem, cells: Sequence[Cell]) -> Outcome:
-    """A second opinion on one labelling: the largest margin that its strict motions reach."""
+    """For one labelling: the largest margin that its strict motions reach."""
     program = Program(problem)
     margin = program.variable()
     program.at_least({margin: -1.0}, -1.0)
     for index, cell in enumerate(cells):
-        program.impose(index, [facet for facet in cell.facets if facet.sense != ">"])
-        for facet in cell.facets:
+        program.push(index, cell)
+        program.impose(index, [facet for facet in cell.motion_facets if facet.sense != ">"])
+        for facet in cell.motion_facets:
             if facet.sense == ">":
                 program.at_least({**program.terms(index, facet), margin: -1.0})
     x, multipliers = program.solve_with_multipliers({}, {margin: -1.0})

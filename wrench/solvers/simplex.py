@@ -93,13 +93,11 @@ class Simplex:
         self._apply(index, self._bounds(index, facets))
         self.cells[index] = None
 
-    def require(self, row: int, value: float) -> None:
-        """Set the right-hand side of one equation."""
-        self.highs.changeRowBounds(row, value, value)
-
-    def release(self, row: int) -> None:
-        """Drop one equation."""
-        self.highs.changeRowBounds(row, *FREE)
+    def tighten(self, index: int, facet: Facet) -> None:
+        """Add for good a weak inequality that holds in all of a contact's cells."""
+        columns = [self.problem.starts[index] + j for j, w in enumerate(facet.weights) if w]
+        row = self._add_row(columns, [w for w in facet.weights if w])
+        self.highs.changeRowBounds(row, 0.0, math.inf)
 
     def solve(self, afresh: bool = False) -> Outcome:
         highs = self.highs
