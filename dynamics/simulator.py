@@ -128,6 +128,15 @@ class Simulator:
         self.settings[r.RAMP] = time
 
     @property
+    def still(self) -> float:
+        """[m/s] a contact that slips more slowly is labelled as stuck."""
+        return float(self.settings[r.STILL])
+
+    @still.setter
+    def still(self, speed: float) -> None:
+        self.settings[r.STILL] = speed
+
+    @property
     def varies(self) -> bool:
         """Whether anything may depend on the time."""
         return bool(self._timed or self._efforts)

@@ -1,0 +1,1 @@
+"""Finding and following the contacts between shapes as their bodies move."""

@@ -1,0 +1,167 @@
+"""The contacts of a scene as its bodies move, with names that last."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from dynamics.records import Records
+from dynamics.tracking import sweep
+from dynamics.tracking.features import Feature, pack
+from dynamics.tracking.probe import LEVEL
+from wrench.scene import Contact, Material, Scene, State
+from wrench.surfaces import Surface
+from wrench.touching import Touch, in_order
+from wrench.vectors import Array, Vec, across, dot, lift, mul, norm, sub
+
+ONE_PLACE = 3  # [slacks] contacts with one normal that are no farther apart are one contact
+HANDOVER = 10  # [slacks] a contact that comes this near to one that goes is its continuation
+
+Settings = Callable[[int, int], tuple[str, Material]]  # the name and material of a pair's contacts
+
+
+@dataclass(frozen=True)
+class Followed:
+    """A contact where it was last surveyed."""
+
+    contact: Contact
+    key: int  # of its pair of features; negative for one that the case states
+    gap: float
+    point: Vec
+    normal: Vec
+    slack: float = 0.0  # [m] how closely the ends of its features are told
+
+
+class Tracker:
+    """`stated` contacts stay for ever. Others come and go between the `pairs` of bodies."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        start: State,
+        stated: Collection[int],
+        features: Sequence[Sequence[Feature]],
+        limits: Sequence[tuple[float, float]],
+        pairs: Records,
+        settings: Settings,
+    ) -> None:
+        """`limits` holds each body's size and tolerance. The first of each pair is its A."""
+        self.scene, self._settings = scene, settings
+        self._features, spokes, sides = pack(features, start.bodies)
+        owners, last = np.zeros(len(features), sweep.OWNER), 0
+        surfaces = self._features["surface"]
+        radii = np.linalg.norm(surfaces["centre"], axis=1) + self._features["extent"]
+        self.levers = []  # [m] how far a turn of one radian can move a body's surface
+        for owner, own, limit in zip(owners, features, limits, strict=True):
+            first, last = last, last + len(own)
+            owner["features"], (owner["size"], owner["tolerance"]) = (first, last), limit
+            owner["radius"] = (radii + surfaces["radius"])[first:last].max(initial=0.0)
+            self.levers.append(float(radii[first:last].max(initial=0.0)))
+        self._tables = (owners, self._features, spokes, sides, pairs)
+        self._detects = len(pairs) > 0
+        self._known = np.zeros(0, np.int64)
+        self._touching = np.zeros((0, 2), np.int64)
+        self._names = {contact.name for contact in scene.contacts}
+        self._named: dict[int, str] = {}
+        self._numbers = Counter[str]()
+        self._stated = [(-1 - i, scene.contacts[i]) for i in sorted(stated)]
+        self.contacts = [
+            _located(contact, -1 - i, start) for i, contact in enumerate(scene.contacts)
+        ]
+
+    def change(
+        self, before: Array, after: Array, duration: float, reach: float, gaps: Array
+    ) -> float:
+        """The part of a step after which a contact comes within `reach` tolerances, or goes.
+
+        Infinite if none does. `gaps` are those of the present contacts, or none.
+        """
+        if not self._detects:
+            return np.inf
+        part: float = sweep.sweep(
+            before, after, duration, reach, self._known, self._touching, gaps, *self._tables
+        )
+        return part
+
+    def survey(self, state: State, motion: Array, reach: float) -> list[Followed]:
+        """The contacts within `reach` tolerances, in the order that a case gives them."""
+        found = sweep.survey(motion, reach, self._known, *self._tables) if self._detects else []
+        self._known = np.array(sorted(row[0] for row in found), np.int64)
+        old = {one.key: one for one in self.contacts}
+        kept = set(self._known.tolist()) | {key for key, _ in self._stated}
+        gone = [_located(x.contact, x.key, state) for x in self.contacts if x.key not in kept]
+        taken = {x.contact.name for x in self.contacts if x.key in kept}
+        up, detected = mul(-1.0, self.scene.gravity), []
+        found.sort(key=lambda row: (sorted(row[1:3]), row[0] not in old, -dot(row[6], up)))
+        for _, rows in groupby(found, lambda row: row[1:3]):
+            pair: list[Followed] = []
+            for key, a, b, gap, slack, point, normal in rows:
+                contact = old[key].contact if key in old else self._contact(key, a, b)
+                one = Followed(contact, key, gap, lift(point), lift(normal), slack)
+                if not any(_same(one, other) for other in pair):
+                    pair.append(one)
+            touches = {
+                id(touch := Touch(x.point, x.normal, (x.contact.surface_a,) * 2)): (touch, x)
+                for x in pair
+            }
+            for touch in in_order([touch for touch, _ in touches.values()], pair[0].slack):
+                detected.append(touches[id(touch)][1])
+        for i, one in enumerate(detected):
+            if one.key not in old:
+                detected[i] = replace(one, contact=self._introduced(one, gone, taken))
+        stated = [_located(contact, key, state) for key, contact in self._stated]
+        patches = [one for one in stated if one.contact.weight is not None]
+        self.contacts = [x for x in stated if x.contact.weight is None] + detected + patches
+        bodies = [(one.contact.a, one.contact.b) for one in self.contacts]
+        self._touching = np.array(bodies, np.int64).reshape(-1, 2)
+        return self.contacts
+
+    def _contact(self, key: int, a: int, b: int) -> Contact:
+        i, j = divmod(key // 2, len(self._features))
+        first, second = (
+            Surface(int(s["kind"]), lift(s["centre"]), lift(s["axis"]), float(s["radius"]))
+            for s in self._features["surface"][[i, j]]
+        )
+        if key % 2:
+            first = first._replace(axis=mul(-1.0, first.axis))
+        name, material = self._settings(a, b)
+        return Contact(name, a, b, first, second, replace(material, preload=0.0, slipping=False))
+
+    def _introduced(self, new: Followed, gone: list[Followed], taken: set[str]) -> Contact:
+        """The contact under the name of the one that it continues, or had before, or a new one."""
+        contact = new.contact
+        for other in gone:
+            was = other.contact
+            alike = (was.a, was.b) == (contact.a, contact.b) and dot(new.normal, other.normal) > 0.9
+            near = norm(sub(new.point, other.point)) <= HANDOVER * new.slack + abs(new.gap)
+            if alike and near and was.name not in taken:
+                contact = replace(contact, name=was.name, material=was.material)
+                break
+        else:
+            name = self._named.get(new.key, contact.name)
+            leaving = {other.contact.name for other in gone}
+            if new.key not in self._named or name in taken or name in leaving:
+                while name in self._names:
+                    self._numbers[contact.name] = max(2, self._numbers[contact.name] + 1)
+                    name = f"{contact.name} {self._numbers[contact.name]}"
+            contact = replace(contact, name=name)
+        self._names.add(contact.name)
+        self._named[new.key] = contact.name
+        taken.add(contact.name)
+        return contact
+
+
+def _located(contact: Contact, key: int, state: State) -> Followed:
+    return Followed(contact, key, *contact.locate(state.bodies[contact.a], state.bodies[contact.b]))
+
+
+def _same(a: Followed, b: Followed) -> bool:
+    """Flush corners each meet the other's face, and a point meets both sides of a thin rod."""
+    return (
+        abs(dot(a.normal, b.normal)) > 1 - LEVEL**2 / 2
+        and norm(across(sub(a.point, b.point), a.normal)) <= ONE_PLACE * a.slack
+        and abs(dot(sub(a.point, b.point), a.normal)) <= a.slack + abs(a.gap)
+        and abs(abs(a.gap) - abs(b.gap)) <= a.slack
+    )

@@ -1,0 +1,1 @@
+"""Motion over time: quasistatic from event to event, or with compliant contacts."""

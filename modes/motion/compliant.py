@@ -1,0 +1,175 @@
+"""A case followed through time with compliant contacts."""
+
+import math
+
+import numpy as np
+
+from dynamics import records as r
+from dynamics.simulator import Simulator, Stalled, state_of
+from dynamics.tracking.tracker import Followed
+from modes.budget import Budget
+from modes.motion.chronicle import Chronicle
+from modes.motion.compliance import Compliance
+from modes.motion.log import Frame, Log, Stop, motion_of
+from modes.motion.setting import check_start, drives_of, tracker_of
+from wrench.assemble import assemble
+from wrench.vectors import Array, dot, lift
+
+REACH = 10.0  # [tolerances] features nearer than this are given to the integrator as a contact
+DWELL = 2.0  # [periods of the contacts' springs] a mode must last this long to be an event
+SETTLING = 2.0  # [periods] static friction holds this long, while the bodies first sink in
+LOOKS = 1000  # where anything depends on time, no step is longer than the run over this
+
+
+class CompliantRun:
+    def __init__(self, log: Log, budget: Budget) -> None:
+        self.log, self.budget, case = log, budget, log.case
+        self.tracker = tracker_of(case)
+        assembly = assemble(case._scene, case._state)
+        self.compliance = Compliance(assembly, case, log.until, drives_of(case))
+        self.chronicle = Chronicle(log, self.compliance.load)
+        self.angles = log.start.angles.copy()
+        self.contacts = self.tracker.survey(case._state, motion_of(case._state), 2 * REACH)
+        check_start(log, self.contacts)
+        self.simulator = self._first()
+
+    def run(self) -> None:
+        try:
+            self.simulator.read()
+            self.log.sample(self._frame())
+            while self._advance():
+                self.simulator = self._next()
+        except Stalled as error:
+            raise Stop("undecided", str(error)) from None
+        else:
+            self.log.last = self._frame()
+        finally:
+            self.chronicle.close(self.log.last.time)
+
+    def _first(self) -> Simulator:
+        """Contacts that the case counts as touching start just so, or pressed in by preloads."""
+        contacts, state = [one.contact for one in self.contacts], self.log.case._state
+        simulator = self.compliance.simulator(contacts, state, self.tracker.levers)
+        if any(contact.material.preload for contact in contacts):
+            self._preload(simulator)
+        touching = {contact.name for contact in self.log.scene.contacts}
+        rows = assemble(simulator.scene, state).contacts
+        settled = SETTLING * self.compliance.period(contacts)
+        for i, one in enumerate(self.contacts):
+            if one.contact.name in touching or one.gap < 0:
+                simulator.contacts["pressed"][i] += one.gap
+            sliding = np.abs(rows.velocity[rows.of(i)][1:]).max() > simulator.still
+            simulator.contacts["held_until"][i] = settled
+            if sliding or one.contact.material.slipping:
+                simulator.loosen(i, settled)
+        simulator.rejoin()
+        return simulator
+
+    def _preload(self, simulator: Simulator) -> None:
+        from modes.fallback.starts import own_start
+        from wrench.problem import pose
+
+        assembly = assemble(self.log.scene, self.log.case._state)
+        start, balanced = own_start(pose(assembly, "quasistatic"), assembly.state)
+        if not balanced:
+            self.log.warn(
+                "preload: these forces cannot balance each other within their friction cones, so "
+                "the bodies spring away from them; check the preloads"
+            )
+        names = (contact.name for contact in self.log.scene.contacts)
+        wrenches = dict(zip(names, assembly.contacts.wrenches(start.forces), strict=True))
+        own = [wrenches.get(one.contact.name, np.zeros(6)) for one in self.contacts]
+        normals = [one.normal for one in self.contacts]
+        simulator.press([lift(w[:3]) for w in own], normals, [lift(w[3:]) for w in own])
+
+    def _next(self) -> Simulator:
+        """The simulator for the contacts that there are now, with their states carried over."""
+        old, before = self.simulator, self.contacts
+        motion = old.motion()
+        state = state_of(motion, old.time)
+        self.contacts = self.tracker.survey(state, motion, 2 * REACH)
+        contacts = [one.contact for one in self.contacts]
+        new = self.compliance.simulator(contacts, state, self.tracker.levers)
+        new.work[:], new.axes[:] = old.work, old.axes
+        places = {one.contact.name: i for i, one in enumerate(before)}
+        for i, one in enumerate(self.contacts):
+            record, was = new.contacts[i], places.get(one.contact.name)
+            if was is None:  # it may be sunk as deep as its neighbours, but starts with no blow
+                record["pressed"] = min(0.0, one.gap + _sunk(one, before, old.gaps))
+                continue
+            new.contact_states[i] = old.contact_states[was]
+            record["held_until"] = old.contacts["held_until"][was]
+            if one.key == before[was].key:
+                record["pressed"] = old.contacts["pressed"][was]
+            elif old.gaps[was] < 0 or one.gap < 0:
+                record["pressed"] = one.gap - min(0.0, old.gaps[was])
+        new.read()
+        return new
+
+    def _advance(self) -> bool:
+        """Integrate until the contacts change, or to the end. Gives whether there is more to do."""
+        log, simulator, tracker = self.log, self.simulator, self.tracker
+        if simulator.time >= log.until:
+            return False
+        period = self.compliance.period(simulator.scene.contacts)
+        self.chronicle.dwell = min(DWELL * period, log.until / 20)
+        self.chronicle.note(self._frame())
+        base = np.zeros_like(simulator.body_states)
+        base[:, : r.TURN] = simulator.bodies["start"] + simulator.origin
+        labels, forces = simulator.readings[:, r.LABEL], simulator.normal_forces
+        gaps, seen, peaks = simulator.gaps, labels.tobytes(), forces.copy()
+        then, before = simulator.time, simulator.body_states + base
+        spins, planar = simulator.body_states[:, -1], log.scene.dimension == 2
+        longest = log.until / (LOOKS if simulator.varies else 20)
+        steps = simulator.steps(log.until, lambda: self.budget.spent, longest, math.inf)
+        try:
+            for count, time in enumerate(steps):
+                after = simulator.body_states + base
+                part = tracker.change(before, after, time - then, REACH, gaps)
+                now = time if part > 1 else then + part * (time - then)
+                if planar:  # enough to count the whole turns
+                    self.angles += (now - then) / 2 * (before[:, -1] + spins)
+                if now >= log.next_sample or part <= 1:
+                    for due in log.due(now):
+                        simulator.recall(due)
+                        log.sample(self._frame())
+                    simulator.recall(now)
+                np.maximum(peaks, forces, out=peaks)
+                if labels.tobytes() != seen:
+                    seen, log.peak = labels.tobytes(), float(peaks.max(initial=log.peak))
+                    self.chronicle.note(self._frame())
+                if part <= 1:
+                    return True
+                if count % 256 == 255:
+                    log.last = self._frame()
+                    log.report(self.budget)
+                then, before = time, after
+        finally:
+            log.peak = float(peaks.max(initial=log.peak))
+        return False
+
+    def _frame(self) -> Frame:
+        simulator = self.simulator
+        motion, readings = simulator.motion(), simulator.readings.copy()
+        readings[:, r.POINT :] += simulator.origin
+        joints = np.column_stack([simulator.axes["q"], simulator.axes["v"]])
+        return Frame(
+            simulator.time,
+            motion,
+            self.angles.copy(),
+            simulator.scene.contacts,
+            readings,
+            joints,
+            simulator.work.copy(),
+        )
+
+
+def _sunk(new: Followed, others: list[Followed], gaps: Array) -> float:
+    """[m] the greatest depth among the contacts of the same bodies that push the same way."""
+    bodies = {new.contact.a, new.contact.b}
+    depths = (
+        -gap
+        for one, gap in zip(others, gaps.tolist(), strict=True)
+        if bodies & {one.contact.a, one.contact.b} and abs(dot(one.normal, new.normal)) > 0.9
+    )
+    return max([0.0, *depths])
