@@ -22,6 +22,9 @@ from .shared import (
 @click.command("kinematics")
 @click.argument("case")
 @set_option
+@click.option(
+    "--planes", type=int, metavar="K", help="Class 3D slip by its signs along K tangents."
+)
 @budget_option
 @full_option
 @json_option

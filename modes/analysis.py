@@ -124,7 +124,9 @@ class _Study:
         self.moving = in_motion(self.scene, self.case._state)
         self.driven = self.scene.driven
         self.static = pose(self.assembly, "quasistatic")
-        self.equilibrium = None if self.moving or self.driven else in_equilibrium(self.static)
+        self.equilibrium = (
+            None if self.moving or self.driven else in_equilibrium(self.static, self.budget)
+        )
 
     def _solve(self, assembly: Assembly, level: RigidLevel, share: float = 1.0) -> Solved:
         solved = solve_level(assembly, level, self.budget.share(share), self.solver)
@@ -201,5 +203,7 @@ class _Study:
     def _could_stand(self) -> bool:
         stopped = [BodyState(body.position, body.rotation) for body in self.assembly.state.bodies]
         return bool(
-            in_equilibrium(pose(assemble(self.scene, State(tuple(stopped))), "quasistatic"))
+            in_equilibrium(
+                pose(assemble(self.scene, State(tuple(stopped))), "quasistatic"), self.budget
+            )
         )

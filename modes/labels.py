@@ -42,7 +42,7 @@ def labels_of(mode: str) -> list[str]:
 def brief(mode: str) -> str:
     """A mode short enough for a line: long runs of one label are counted."""
     if len(mode) <= 24:
-        return mode or "(no contacts)"
+        return mode or "without contacts"
     runs = [(label, len(list(run))) for label, run in groupby(labels_of(mode))]
     text = " ".join(label if count == 1 else f"{label}*{count}" for label, count in runs)
     return text if len(text) <= 48 else text[:45].rpartition(" ")[0] + " ..."

@@ -78,37 +78,44 @@ class Combination:
 
     def refutes(self, assumptions: Assumptions, leniency: float = 1.0) -> Strength | None:
         """Whether no solution has its contacts in these cells. Others may be in any cell."""
-        residual, gain = self.leftover, 0.0
+        residual, gain, constant = self.leftover, 0.0, self.constant
         for index, g in self.blocks.items():
             cells = assumptions.get(index) or (self.problem.laws[index].relaxed,)
-            supports = [cell.support(g) for cell in cells]
-            residual += max(shortfall for shortfall, _ in supports)
-            gain += min(gained for _, gained in supports)
+            shortfalls, gains, offsets = zip(*(cell.support(g) for cell in cells), strict=True)
+            residual += max(shortfalls)
+            gain += min(gains)
+            constant += min(offsets)
         floor = self.noise * 1e-3  # the arithmetic above is itself rounded
-        against = residual + max(0.0, -self.constant) + floor
+        against = residual + max(0.0, -constant) + floor
         if gain * MARGIN * leniency > against:
             return Strength(gain / against, math.inf)
-        if self.constant * leniency > max(SLACK, 100 * residual) and residual <= leniency * max(
-            MARGIN * self.constant, self.noise
+        if constant * leniency > max(SLACK, 100 * residual) and residual <= leniency * max(
+            MARGIN * constant, self.noise
         ):
-            return Strength(self.constant / (residual + floor), self.constant)
+            return Strength(constant / (residual + floor), constant)
         return None
 
     def weakest_assumptions(self, cells: Sequence[Cell]) -> dict[int, frozenset[Cell]]:
         """As few conditions as this combination needs, all met by `cells`."""
         laws, needed, gains = self.problem.laws, {}, {}
+        constant = self.constant
         negligible = self.noise / (len(self.blocks) + 1)
         for index, g in self.blocks.items():
             law, cell = laws[index], cells[index]
             if cell is law.relaxed:
                 continue
-            shortfall, gains[index] = cell.support(g)
+            shortfall, gains[index], offset = cell.support(g)
             allowed = max(shortfall, negligible)
-            if law.relaxed.support(g)[0] > allowed:
+            constant += offset
+            if offset:
+                needed[index] = frozenset([cell])
+            elif law.relaxed.support(g)[0] > allowed:
                 needed[index] = frozenset(
-                    c for c in _neighbours(law, cell) if c.support(g)[0] <= allowed
+                    c
+                    for c in _neighbours(law, cell)
+                    if (s := c.support(g)).shortfall <= allowed and s.offset >= 0
                 )
-        if self.constant <= CLOSE and gains:
+        if constant <= CLOSE and gains:
             # The contradiction has to come from one contact's strict motion.
             best = max(gains.values())
             index = max(gains, key=lambda i: (gains[i] >= best / 100, i in needed, gains[i]))

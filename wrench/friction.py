@@ -31,6 +31,19 @@ class Facet(NamedTuple):
     weights: tuple[float, ...]
     sense: Sense
     rule: Rule
+    constant: float = 0.0  # added to the left side, times tau
+
+
+class Support(NamedTuple):
+    """A lower bound on a linear form over a cell.
+
+    The form is at least `offset` times tau, plus `gain` times the cell's strict motion, less
+    `shortfall` times the size of the block.
+    """
+
+    shortfall: float
+    gain: float
+    offset: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +57,7 @@ class Cell:
     mu: float = 0.0
     directions: tuple[Direction, ...] = ()  # that span the sector of slip, or the one slip
     parent: "Cell | None" = None  # the sector that this is a half of
+    stretch: float = 1.0  # of a round cone along its last direction of slip
 
     @property
     def round(self) -> bool:
@@ -70,11 +84,15 @@ class Cell:
     def children(self) -> tuple["Cell", ...]:
         if not self.loose or self.width < NARROWEST:
             return ()
-        stem = self.name if self.parent else self.name + "."
+        halves = zip(self.child_names, sectors.halves(self.directions), strict=True)
         return tuple(
-            replace(self, name=f"{stem}{k}", directions=half, parent=self)
-            for k, half in enumerate(sectors.halves(self.directions))
+            replace(self, name=name, directions=half, parent=self) for name, half in halves
         )
+
+    @property
+    def child_names(self) -> tuple[str, str]:
+        stem = self.name if self.parent else self.name + "."
+        return stem + "0", stem + "1"
 
     def pinned(self, block: Sequence[float]) -> "Cell":
         """The convex part of this label that slips the same way as `block`."""
@@ -91,8 +109,18 @@ class Cell:
         weights = (self.mu, *(0.0 - x for x in direction), *(0.0,) * (self.slips + 1))
         return Facet(weights, ">=", "cone")
 
+    def separation(self, block: Sequence[float], excess: float) -> Facet | None:
+        """A tangent plane that cuts off a force which is this far outside a round cone."""
+        normal, friction = block[0], block[1 : self.slips + 1]
+        if self.round and math.hypot(*friction) - self.mu * normal > excess * max(1.0, normal):
+            return self.tangent_plane(sectors.normalised(friction))
+        return None
+
     @cached_property
     def force_facets(self) -> list[Facet]:
+        return self._force_facets()
+
+    def _force_facets(self) -> list[Facet]:
         k, axes = self.slips, sectors.axes(self.slips)
         still, none = (0.0,) * (k + 1), (0.0,) * k
         if self.force == "none":
@@ -117,6 +145,9 @@ class Cell:
 
     @cached_property
     def motion_facets(self) -> list[Facet]:
+        return self._motion_facets()
+
+    def _motion_facets(self) -> list[Facet]:
         k = self.slips
         unloaded, none = (0.0,) * (k + 1), (0.0,) * k
         senses: dict[str, Sense] = {"zero": "=", "opening": ">", "not closing": ">="}
@@ -133,31 +164,46 @@ class Cell:
                 slips += [(side, "=") for side in sectors.crosswise(self.directions[0])]
         return facets + [Facet((*unloaded, 0.0, *d), sense, "slip motion") for d, sense in slips]
 
-    def support(self, g: Sequence[float]) -> tuple[float, float]:
-        """How the linear form `g · block` behaves on this cell, exactly: (shortfall, gain).
-
-        It is at least `gain` times the cell's strict motion, less `shortfall` times the size of
-        the block. With no shortfall it is never negative; with a gain too, it is always positive.
-        """
+    def support(self, g: Sequence[float]) -> Support:
+        """How the linear form `g · block` behaves on this cell, under the exact law."""
         k = self.slips
-        shortfall = gain = 0.0
+        shortfall, gain = self.motion_support(g[k + 1 :])
         if self.force == "cone":
-            shortfall = max(0.0, self.mu * math.hypot(*g[1 : k + 1]) - g[0])
+            shortfall += max(0.0, self.mu * math.hypot(*g[1 : k + 1]) - g[0])
         elif self.force == "edge":
-            shortfall = max(0.0, self.mu * sectors.most(g[1 : k + 1], self.directions) - g[0])
+            shortfall += max(0.0, self.mu * sectors.most(g[1 : k + 1], self.directions) - g[0])
+        return Support(shortfall, gain)
+
+    @cached_property
+    def slip_corners(self) -> tuple[Direction, ...]:
+        """Unit vectors that span the slips."""
+        return self.directions
+
+    def motion_support(self, g: Sequence[float]) -> tuple[float, float]:
+        shortfall = gain = 0.0
         if self.normal == "free":
-            shortfall += abs(g[k + 1])
+            shortfall = abs(g[0])
         elif self.normal != "zero":
-            shortfall += max(0.0, -g[k + 1])
+            shortfall = max(0.0, -g[0])
             if self.normal == "opening":
-                gain = max(0.0, g[k + 1])
+                gain = max(0.0, g[0])
         if self.slip == "free":
-            shortfall += math.hypot(*g[k + 2 :])
+            shortfall += math.hypot(*g[1:])
         elif self.slip == "along":
-            least = min(inner(g[k + 2 :], d) for d in self.directions)
-            shortfall += max(0.0, -least) * len(self.directions)
+            least = min(inner(g[1:], d) for d in self.slip_corners)
+            shortfall += max(0.0, -least) * self.slips
             gain = max(0.0, least)
         return shortfall, gain
+
+    def friction_error(self, block: Sequence[float]) -> list[float]:
+        """What a block's friction lacks to meet the exact law; all zero if it does."""
+        k = self.slips
+        normal, friction, slip = block[0], block[1 : k + 1], block[k + 2 :]
+        if self.force == "cone":
+            return [max(0.0, math.hypot(*friction) - self.mu * normal)]
+        follows = k > 1 and self.slip == "along" and any(slip)
+        direction = sectors.normalised(slip) if follows else self.directions[0]
+        return [x + self.mu * normal * d for x, d in zip(friction, direction, strict=True)]
 
     def misfit(self, block: Sequence[float]) -> tuple[float, float, float]:
         """How far a block is from this cell's label (in any sector) under the exact law.
@@ -169,23 +215,14 @@ class Cell:
         n, t, u_n, u_t = block[0], block[1 : k + 1], block[k + 1], block[k + 2 :]
         motion = {"zero": abs(u_n), "free": 0.0}.get(self.normal, max(0.0, -u_n))
         margin = u_n if self.normal == "opening" else math.inf
-        direction = self.directions[0] if self.directions else ()
         if self.slip == "zero":
             motion = max(motion, math.hypot(*u_t))
-        elif self.slip == "along" and k > 1:
-            margin = math.hypot(*u_t)
-            direction = sectors.normalised(u_t) if margin else direction
         elif self.slip == "along":
-            margin = inner(u_t, direction)
+            margin = math.hypot(*u_t) if k > 1 else inner(u_t, self.directions[0])
             motion = max(motion, -margin)
         if self.force == "none":
-            force = math.hypot(n, *t)
-        elif self.force == "cone":
-            force = max(0.0, -n, math.hypot(*t) - self.mu * n)
-        else:
-            off = (x + self.mu * n * d for x, d in zip(t, direction, strict=True))
-            force = max(-n, math.hypot(*off))
-        return force, motion, margin
+            return math.hypot(n, *t), motion, margin
+        return max(-n, math.hypot(*self.friction_error(block))), motion, margin
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,6 +28,7 @@ from scipy import sparse
 
 from wrench import friction
 from wrench.assemble import Assembly, Indices, Rows
+from wrench.fingertips import softened
 from wrench.friction import Law
 from wrench.vectors import Array, norm
 
@@ -109,7 +110,7 @@ def closing(assembly: Assembly) -> list[int]:
 def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
     """State one level. `work=False` leaves out the work rows, which only speed up a search."""
     scene, contacts, joints = assembly.scene, assembly.contacts, assembly.joints
-    laws = tuple(_law(assembly, i, level) for i in range(len(scene.contacts)))
+    laws = [_law(assembly, i, level) for i in range(len(scene.contacts))]
     dynamic, loaded = level == "dynamic", level != "kinematic"
     load = loaded * (assembly.load - assembly.gyroscopic if dynamic else assembly.load).ravel()
     rate, force = _sizes(assembly, dynamic)
@@ -179,9 +180,22 @@ def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
         "motion": slice(first_motion, first_work),
         "work": slice(first_work, len(row_units)),
     }
+    for index, material in enumerate(c.material for c in scene.contacts):
+        if (tip := material.fingertip) and tip.gamma:
+            typical = tip.spin_radius(column_units[forces[contacts.starts[index]]])
+            laws[index] = softened(laws[index], typical / material.spin_radius, tip.gamma)
     starts = (first_block + 2 * contacts.starts).tolist()
     return Problem(
-        assembly, level, laws, equations, column_units, row_units, starts, forces, motions, sections
+        assembly,
+        level,
+        tuple(laws),
+        equations,
+        column_units,
+        row_units,
+        starts,
+        forces,
+        motions,
+        sections,
     )
 
 
@@ -239,7 +253,7 @@ def _sizes(assembly: Assembly, dynamic: bool) -> tuple[float, Array]:
     return rate or 1.0, force
 
 
-def _groups(assembly: Assembly, laws: tuple[Law, ...]) -> Indices:
+def _groups(assembly: Assembly, laws: list[Law]) -> Indices:
     """Numbers the groups of bodies that contacts and joints link; -1 where there is no work row.
 
     Friction that is already sliding can do work on accelerations, so its group has none.

@@ -20,6 +20,8 @@ def headline(analysis: Analysis) -> str:
         if analysis.marginal is not False:
             how = "only just: a tiny extra load would move it"
             return f"It holds, but {how if analysis.marginal else 'perhaps only just'}."
+        if not analysis.contacts:
+            return "It holds: nothing touches, and the loads balance."
         return "It holds: every contact sticks, and no other motion is possible."
     if analysis.hold == "can_hold":
         other = "can also move" if level is analysis.dynamic else "is not proved that it must"
@@ -58,7 +60,9 @@ def _compliant(analysis: Analysis, level: Level) -> str:
 
 def _happening(analysis: Analysis, mode: Mode) -> str:
     if not mode.mode:
-        return "nothing touches, so the bodies move freely"
+        return "nothing touches, so the bodies move " + (
+            "as their joints allow" if mode.joints else "freely"
+        )
     single = len(mode.bodies) == 1
     turning = single and any(
         spin not in (None, 0.0, (0.0, 0.0, 0.0))

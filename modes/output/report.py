@@ -27,10 +27,8 @@ from modes.text import figure, inert, listing, point_text
 Page = Iterator[RenderableType]
 
 ROWS, MODES = 12, 4  # shown without --full
-KEY = (
-    "B breaks; R sticks or rolls; Sr and Sl slide right and left, as seen with the normal "
-    "pointing up. Normals, forces and slips are those of a contact's first body."
-)
+KEY = "B breaks; R sticks or rolls; {}. Forces and slips are those of a contact's first body."
+_SLIDES = {2: "Sr and Sl slide right and left, as seen with the normal pointing up", 3: "S slides"}
 _HOLD = {
     "must_hold": "must hold: an equilibrium exists, and no other motion does",
     "can_hold": "can hold: an equilibrium exists, but another motion is not ruled out",
@@ -116,12 +114,20 @@ def _mode(mode: Mode, contacts: Sequence[ContactPoint], full: bool) -> Page:
     for i, (contact, label, force) in enumerate(zip(contacts, labels, mode.forces, strict=True)):
         normal = sum(f * n for f, n in zip(force, contact.normal, strict=True))
         span = _span(*mode.normal_force_ranges[i]) if mode.normal_force_ranges else figure(normal)
-        rows.append((str(i + 1), contact.name, label, point_text(force), span))
+        if not (mode.normal_force_ranges or any(contact.normal)):
+            span = "its weight"
+        spin = [figure(mode.torques[i])] if mode.torques else []
+        rows.append((str(i + 1), contact.name, label, point_text(force), span, *spin))
     if not full and len(rows) > ROWS + 2:
         rows.sort(key=lambda row: row[2] == "R")  # what moves is what matters
     if rows:
         yield line()
-        yield from table(("#", "contact", "label", "force (N)", "normal force (N)"), rows, full)
+        headings = ("#", "contact", "label", "force (N)", "normal force (N)", "spin (N m)")
+        yield from table(headings[: len(rows[0])], rows, full)
+    if mode.joints:
+        yield line()
+        reactions = [(n, _value(r.force), _value(r.torque)) for n, r in mode.joints.items()]
+        yield from table(("joint", "force on child (N)", "torque (N m)"), reactions, full)
     if mode.motion_unique is False:
         yield line(" The mode leaves the motion open; this is one of many.")
     if mode.forces_unique is False:
@@ -181,7 +187,7 @@ def analysis_report(analysis: Analysis, full: bool = False) -> Page:
         marginal = " It is marginal: 1e-6 of the load can upset it." if analysis.marginal else ""
         yield line(f"It {_HOLD[analysis.hold]}.{marginal}")
     if analysis.contacts:
-        yield line(KEY, "dim")
+        yield line(KEY.format(_SLIDES[len(analysis.contacts[0].point)]), "dim")
 
 
 def explanation_report(explanation: Explanation) -> Page:

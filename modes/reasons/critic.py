@@ -12,8 +12,7 @@ from modes.reasons.motion import MotionCritic
 from modes.reasons.words import DOING, name_of, rate_unit
 from modes.results import Reason
 from modes.search.family import Family, Surveyor
-from modes.search.lemmas import Doubt, Found
-from modes.search.oracle import Oracle
+from modes.search.tree import search_mode
 from modes.text import figure, listing
 from wrench.problem import Problem, closing, pose
 
@@ -23,7 +22,7 @@ MAX_TABULATED = 6  # contacts: 4,096 rows
 class Critic:
     def __init__(self, problem: Problem, budget: Budget) -> None:
         self.problem, self.budget = problem, budget
-        self.oracle, self.motion = Oracle(problem), MotionCritic(problem)
+        self.motion = MotionCritic(problem)
 
     def table(self) -> tuple[Reason, ...]:
         """Every combination of labels, sorted by name."""
@@ -40,16 +39,18 @@ class Critic:
             return Reason(mode, False, "kinematics", objection)
         if self.budget.spent:
             return Reason(mode, None, None, "Undecided: the budget ran out.")
-        cells = [law.labelled(label)[0] for law, label in zip(problem.laws, labels, strict=True)]
+        cells = [law.hull(label) for law, label in zip(problem.laws, labels, strict=True)]
         if objection := self.motion.objection(cells):
             return Reason(mode, False, "kinematics", objection)
-        lemma = self.oracle.decide(cells)
-        if isinstance(lemma, Found):
-            family = Surveyor(problem).survey(lemma, self.budget)
+        findings = search_mode(problem, labels, self.budget)
+        if findings.modes:
+            family = Surveyor(problem).survey(findings.modes[0], self.budget)
             return Reason(mode, True, None, self._how(family))
-        if isinstance(lemma, Doubt):
+        if findings.proof is None:
+            return Reason(mode, None, None, "Undecided: the budget ran out.")
+        if findings.doubts:
             return Reason(mode, None, None, "Undecided: it lies within round-off of a threshold.")
-        reason = force_objection(problem, cells, sorted(lemma.assumes))
+        reason = force_objection(problem, cells)
         return Reason(
             mode, False, "forces", reason + (moment_argument(problem, cells) if moments else "")
         )
@@ -78,7 +79,7 @@ class Critic:
         values = np.where(np.abs(family.x) > 1e-9, family.x, 0.0) * problem.column_units
         for i, cell in enumerate(family.cells):
             block, k, name = values[problem.block(i)], cell.slips, name_of(problem, i)
-            friction = math.hypot(*block[1 : k + 1])
+            friction = math.hypot(*block[1 : min(k, 2) + 1])
             if cell.normal == "opening":
                 parts.append(f"{name} opens at {figure(block[k + 1], 3)} {rate_unit(problem)}")
             elif cell.label == "B":
@@ -88,6 +89,9 @@ class Critic:
                 parts.append(f"{name} needs {needed} N of friction and has {available} N")
             else:
                 parts.append(f"{name} slides against {figure(friction, 2)} N of friction")
+            if k == 3 and block[3]:
+                torque = abs(block[3]) * problem.assembly.scene.contacts[i].material.spin_radius
+                parts[-1] += f", with a spin torque of {figure(torque, 2)} N m"
         several = not (family.motion_unique and family.forces_unique)
         opening = "It is possible" + (", for example so" if several else "")
         return f"{opening}: {listing(parts) or 'nothing touches'}."

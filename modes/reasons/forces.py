@@ -1,7 +1,9 @@
 """Why no forces go with a mode: which part of the law would have to give, and by how much."""
 
+import bisect
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from modes.reasons.words import name_of, rate_unit
 from modes.search.lemmas import Refuted
 from modes.search.oracle import Oracle
 from modes.text import apart, figure, listing, point_text
+from wrench.fingertips import Tip
 from wrench.friction import Cell, Rule
 from wrench.problem import Problem
 from wrench.solvers.conic import Program
@@ -20,17 +23,18 @@ GIVEN = 1e-10  # [dimensionless] a condition that gives by less has held
 Waiver = Callable[[int, Rule], bool]
 
 
-def force_objection(problem: Problem, cells: Sequence[Cell], suspects: Sequence[int]) -> str:
+def force_objection(problem: Problem, cells: Sequence[Cell]) -> str:
     """The least excuse that would make the mode feasible, as a sentence."""
     dynamic = problem.level == "dynamic"
     motion: tuple[Rule, ...] = ("normal motion", "slip motion") if dynamic else ()
-    if dynamic and _relaxed(problem, cells, lambda *_: False):
-        return (
+    if _relaxed(problem, cells, lambda *_: False):
+        return _short_of_sliding(problem, cells) or (
             "The forces that it allows leave no acceleration at a contact that it has sliding or "
             "breaking, so that contact does not start to move."
         )
     everywhere = range(len(cells))
-    suspects = everywhere if len(cells) <= MAX_SUSPECTS else suspects
+    moving = [i for i, cell in enumerate(cells) if cell.label != "R"]
+    suspects = everywhere if len(cells) <= MAX_SUSPECTS else moving
     ranked: list[tuple[Rule, ...]] = [("cone",), motion, ("pushes",)]
     ranked += [] if dynamic else [("slip force",), ("no force",)]
     waivers = [_waiver(rules, [i]) for rules in ranked if rules for i in suspects[:MAX_SUSPECTS]]
@@ -45,6 +49,28 @@ def force_objection(problem: Problem, cells: Sequence[Cell], suspects: Sequence[
     return "No forces at its contacts can balance the load."
 
 
+def _short_of_sliding(problem: Problem, cells: Sequence[Cell]) -> str:
+    """In space a mode can fail although forces within its cones fit the load."""
+    sliding = [i for i, cell in enumerate(cells) if cell.label == "S" and cell.force == "cone"]
+    soft = any(isinstance(cell, Tip) for cell in cells)
+    if not sliding:
+        return "No possible normal force makes the fingertips wide enough for the torque." * soft
+
+    def balances(part: float) -> bool:
+        program = Program(problem, ["balance"])
+        program.fix(problem.twists, np.zeros(problem.size))
+        for i, cell in enumerate(cells):
+            program.push(i, replace(cell, mu=part * cell.mu) if i in sliding else cell)
+        return program.solve() is not None
+
+    reason = (
+        "A sliding contact gives all its friction, exactly against its slip, and in no motion of "
+        "this mode do those forces fit the load."
+    )
+    percent = 101 if soft else bisect.bisect(range(101), False, key=lambda n: balances(n / 100))
+    return reason + f" To stay at rest, {percent}% of that friction is enough." * (percent < 100)
+
+
 def _waiver(rules: Sequence[Rule], contacts: Sequence[int]) -> Waiver:
     return lambda contact, rule: contact in contacts and rule in rules
 
@@ -57,7 +83,14 @@ def _relaxed(
     program = Program(problem, ("balance", "motion") if dynamic else ("balance",))
     slacks: dict[tuple[int, Rule], int] = {}
     for i, cell in enumerate(cells):
+        if cell.round:
+            if waived(i, "cone"):
+                slacks[i, "cone"] = program.variable()
+                program.at_least({slacks[i, "cone"]: 1.0})
+            program.cone(i, cell, {slacks[i, "cone"]: 1.0} if waived(i, "cone") else None)
         for facet in cell.facets if dynamic else cell.force_facets:
+            if cell.round and facet.rule == "cone":
+                continue
             kept = facet.sense == "=" and facet.rule in ("normal motion", "slip motion")
             if kept or not waived(i, facet.rule):
                 program.impose(i, [facet])
@@ -89,7 +122,8 @@ def _fault(problem: Problem, cell: Cell, contact: int, rule: Rule, x: Array) -> 
         return f"{name} would have to pull with {figure(-normal, 2)} N"
     needed, available = apart(friction, cell.mu * normal)
     if rule == "cone":
-        return f"{name} would need {needed} N of friction and has {available} N"
+        spin = " (counting its spin torque over its patch's radius)" if k == 3 and values[3] else ""
+        return f"{name} would need {needed} N of friction{spin} and has {available} N"
     if rule == "slip force":
         wrong_way = np.dot(values[1 : k + 1], cell.directions[0]) > 0
         return (
@@ -112,7 +146,7 @@ def moment_argument(problem: Problem, cells: Sequence[Cell]) -> str:
     they move share one twist, its centre of rotation is that point. Otherwise this is empty.
     """
     assembly, scene = problem.assembly, problem.assembly.scene
-    if problem.level != "quasistatic" or scene.dimension != 2:
+    if problem.level != "quasistatic" or scene.dimension != 2 or any(c.slips > 1 for c in cells):
         return ""
     balance = problem.only("balance")
     refuted = Oracle(balance).decide(cells)

@@ -27,19 +27,36 @@ class MotionCritic:
         for labels, sentence in self._said:
             if all(cells[i].label == label for i, label in labels.items()):
                 return sentence
-        if not isinstance(self.oracle.decide(cells), Refuted):
+        if self._possible(cells):
             return None
         trial = list(cells)
         for i in reversed(range(len(cells))):  # keep only the labels that conflict
             trial[i] = self.unbound[i]
-            self.oracle.quick.assume(trial)
-            if not self.oracle.quick.solve().infeasible:
+            if self._possible(trial):
                 trial[i] = cells[i]
-        *others, last = [i for i, cell in enumerate(cells) if trial[i] is cell]
+        needed = [i for i, cell in enumerate(cells) if trial[i] is cell]
+        last = next((i for i in needed if self._held(trial, i)), needed[-1])
+        others = [i for i in needed if i != last]
         given = f"with {doing(self.problem, cells, others)}, " if others else ""
         sentence = f"No motion has these labels: {given}{self._clash(trial, last)}."
         self._said.append(({i: cells[i].label for i in (*others, last)}, sentence))
         return sentence
+
+    def _possible(self, cells: Sequence[Cell]) -> bool:
+        # The motions are a convex set: if each contact can slip in one of them, all can together.
+        refuted = isinstance(self.oracle.probe(cells), Refuted)
+        return not refuted and not any(self._held(cells, i) for i in range(len(cells)))
+
+    def _held(self, cells: Sequence[Cell], contact: int) -> bool:
+        """Whether a contact that is to slide in space can do nothing but stick."""
+        cell = cells[contact]
+        if cell.label != "S" or cell.force != "cone":
+            return False
+        self.closed.assume(cells)
+        slips = range(
+            self.problem.starts[contact + 1] - cell.slips, self.problem.starts[contact + 1]
+        )
+        return all(max(map(abs, self._range(column))) <= NONE for column in slips)
 
     def _range(self, column: int) -> tuple[float, float]:
         cost = np.eye(1, self.problem.size, column)[0]
@@ -69,6 +86,8 @@ class MotionCritic:
         if low >= -NONE and high > NONE:
             return f"{name} would open{self._amount(column, low, high)}"
         self.closed.impose(contact, [f for f in cell.motion_facets if f.rule == "normal motion"])
+        if cell.slips > 1:
+            return f"{name} {'would have to slip' if cell.label == 'R' else 'cannot slip at all'}"
         low, high = self._range(column + 1)
         if max(-low, high) <= NONE and cell.label != "R":
             return f"{name} cannot slip at all"

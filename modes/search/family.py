@@ -10,6 +10,7 @@ from modes.budget import Budget
 from modes.search.lemmas import Found
 from wrench.assemble import Indices
 from wrench.evidence import witness_margin
+from wrench.fingertips import Tip
 from wrench.friction import Cell
 from wrench.problem import Problem
 from wrench.solvers.conic import Program
@@ -17,6 +18,7 @@ from wrench.solvers.simplex import Simplex
 from wrench.vectors import Array
 
 MAX_RANGED = 32  # contacts; each range costs two linear programs
+MAX_PASSES = 40
 SAME = 1e-7  # [dimensionless] a family narrower than this is one solution
 
 
@@ -51,13 +53,11 @@ class Surveyor:
 
     def survey(self, found: Found, budget: Budget) -> Family:
         problem, x = self.problem, found.x
-        cells = tuple(
-            cell.pinned(x[problem.block(i)].tolist()) for i, cell in enumerate(found.cells)
-        )
+        cells = self._pinned(found, x)
         if budget.spent:
             return Family(cells, x, found.margin)
         if any(cell.loose for cell in found.cells):  # its solutions are no convex set
-            return Family(cells, self._least_forces(cells, x), found.margin)
+            return Family(cells, self._least_forces(found, x), found.margin)
         # Frictionless slip may have any direction, whichever sector the witness lies in.
         hulls = [law.hull(cell.label) for law, cell in zip(problem.laws, cells, strict=True)]
         program = Program(problem) if any(cell.round for cell in hulls) else self.closed
@@ -67,7 +67,7 @@ class Surveyor:
         if not motion_unique:
             x = self._least_motion(found)
         if not forces_unique:
-            x = self._least_forces(cells, x)
+            x = self._least_forces(found, x)
         normals = problem.starts[:-1]
         ranges: list[tuple[float, float]] | None = None
         if forces_unique:
@@ -77,6 +77,11 @@ class Surveyor:
             spans = [None if budget.spent else _span(program, cost) for cost in costs]
             ranges = None if None in spans else [span for span in spans if span]
         return Family(cells, x, found.margin, ranges, motion_unique, forces_unique)
+
+    def _pinned(self, found: Found, x: Array) -> tuple[Cell, ...]:
+        return tuple(
+            cell.pinned(x[self.problem.block(i)].tolist()) for i, cell in enumerate(found.cells)
+        )
 
     def _single(self, program: Simplex | Program, columns: Indices) -> bool | None:
         cost = np.zeros(self.problem.size)
@@ -90,11 +95,28 @@ class Surveyor:
         x = program.solve(dict.fromkeys(range(self.problem.twists.stop), 1.0))
         return found.x if x is None or witness_margin(self.problem, found.cells, x) is None else x
 
-    def _least_forces(self, cells: Sequence[Cell], x: Array) -> Array:
+    def _least_forces(self, found: Found, x: Array) -> Array:
         """The member with x's motion and the least sum of squared forces."""
+        least: Array | None = x
+        # A fingertip's patch depends on the force, so there the answer is a fixed point.
+        soft = any(isinstance(cell, Tip) for cell in found.cells)
+        for _ in range(MAX_PASSES if soft else 1):
+            before, least = (
+                least,
+                None if least is None else self._least_within(self._pinned(found, least), x),
+            )
+            if least is None or before is None or np.abs(least - before).max() < 1e-11:
+                break
+        return (
+            x
+            if least is None or witness_margin(self.problem, found.cells, least) is None
+            else least
+        )
+
+    def _least_within(self, cells: Sequence[Cell], x: Array) -> Array | None:
         problem, columns = self.problem, self.force_columns
         if not len(columns):
-            return x
+            return None
         program = Program(problem, ["balance"])
         for index, cell in enumerate(cells):
             program.push(index, cell)
@@ -105,10 +127,10 @@ class Surveyor:
         squares = dict.fromkeys(columns.tolist(), 1e-6 * weights.min(initial=1e6))
         solution = program.solve(squares | dict(zip(problem.forces.tolist(), weights, strict=True)))
         if solution is None:
-            return x
+            return None
         least = x.copy()
         least[columns] = solution[columns]
-        return x if witness_margin(problem, cells, least) is None else least
+        return least
 
 
 def _span(program: Simplex | Program, cost: Array) -> tuple[float, float] | None:

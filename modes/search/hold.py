@@ -9,6 +9,7 @@ from scipy import sparse
 from modes.budget import Budget
 from modes.search.lemmas import Doubt, Found
 from modes.search.oracle import Oracle
+from modes.search.tree import search_mode
 from wrench.friction import Cell
 from wrench.problem import Problem
 from wrench.solvers.conic import Program
@@ -17,13 +18,15 @@ NUDGE = 1e-6  # [of a body's load] an equilibrium that such a wrench can remove 
 BATCH = 256  # nudges that are tested at once
 
 
-def _sticking(problem: Problem) -> list[Cell]:
-    return [law.labelled("R")[0] for law in problem.laws]
-
-
-def in_equilibrium(problem: Problem) -> bool | None:
+def in_equilibrium(problem: Problem, budget: Budget) -> bool | None:
     """Whether all-R is a mode of this quasistatic problem; None if that cannot be told."""
-    lemma = Oracle(problem).decide(_sticking(problem))
+    cells = [law.labelled("R")[0] for law in problem.laws]
+    if any(cell.loose for cell in cells):
+        findings = search_mode(problem, ["R"] * len(cells), budget)
+        return bool(findings.modes) or (
+            False if findings.finished and not findings.doubts else None
+        )
+    lemma = Oracle(problem).decide(cells)
     return None if isinstance(lemma, Doubt) else isinstance(lemma, Found)
 
 
@@ -35,7 +38,7 @@ def is_marginal(problem: Problem, budget: Budget) -> bool | None:
     """
     if not problem.assembly.load_size.any():
         return False
-    cells, balance = _sticking(problem), problem.only("balance")
+    cells, balance = [law.labelled("R")[0] for law in problem.laws], problem.only("balance")
     for row in _doubtful_rows(problem, cells):
         for nudge in (NUDGE, -NUDGE):
             if budget.spent:
@@ -43,9 +46,9 @@ def is_marginal(problem: Problem, budget: Budget) -> bool | None:
             extra = sparse.csr_array(
                 ([nudge], ([row], [problem.size - 1])), balance.equations.shape
             )
-            lemma = Oracle(replace(balance, equations=balance.equations + extra)).decide(cells)
-            if not isinstance(lemma, Found):
-                return None if isinstance(lemma, Doubt) else True
+            stands = in_equilibrium(replace(balance, equations=balance.equations + extra), budget)
+            if not stands:
+                return None if stands is None else True
     return False
 
 
@@ -54,6 +57,8 @@ def _doubtful_rows(problem: Problem, cells: list[Cell]) -> list[int]:
     from scipy.sparse.linalg import splu
 
     count, program = problem.twists.stop, Program(problem, ["balance"])
+    if any(cell.loose for cell in cells):
+        return list(range(count))
     for index, cell in enumerate(cells):
         program.push(index, cell)
     x = program.solve()  # with nothing to minimise, an interior-point method ends far from edges

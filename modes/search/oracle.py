@@ -1,6 +1,5 @@
 """Asks the solvers about a labelling, and believes only what `wrench.evidence` confirms."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -8,7 +7,6 @@ from modes.search.lemmas import Doubt, Found, Refuted
 from wrench.evidence import CLOSE, Combination, witness_margin
 from wrench.friction import Cell
 from wrench.problem import Problem
-from wrench.sectors import normalised
 from wrench.solvers.conic import widest_margin
 from wrench.solvers.newton import MAX_UNKNOWNS, Polisher
 from wrench.solvers.simplex import Outcome, Simplex
@@ -75,12 +73,11 @@ class Oracle:
     def cut(self, program: Simplex, cells: Sequence[Cell], x: Array, excess: float) -> bool:
         """Add a tangent plane wherever x is this far outside a round cone; whether it was."""
         added = False
+        program.assume(cells)
         for index, cell in enumerate(cells):
-            if cell.round:
-                normal, *friction = x[self.problem.block(index)][: cell.slips + 1].tolist()
-                if math.hypot(*friction) - cell.mu * normal > excess * max(1.0, normal):
-                    program.tighten(index, cell.tangent_plane(normalised(friction)))
-                    added = True
+            if plane := cell.separation(x[self.problem.block(index)].tolist(), excess):
+                program.tighten(index, cell, plane)
+                added = True
         return added
 
     def _whole_mode(self, cells: Sequence[Cell]) -> dict[int, frozenset[Cell]]:

@@ -28,7 +28,7 @@ def solve_mode(problem: Problem, cells: Sequence[Cell]) -> Array | None:
         block = x[problem.block(index)]
         if cell.round:
             constraints.append(cp.norm(block[1 : cell.slips + 1]) <= cell.mu * block[0])
-        for weights, sense, _ in cell.facets:
+        for weights, sense, _, _ in cell.facets:
             value = np.array(weights) @ block
             constraints.append(value == 0 if sense == "=" else value >= (sense == ">") * margin)
     program = cp.Problem(cp.Maximize(margin), constraints)
@@ -56,7 +56,10 @@ def enumerate_modes(problem: Problem, budget: Budget) -> Findings:
                 continue
         except (cp.SolverError, ValueError):  # cvxpy raises ValueError for a status it lacks
             x = None
-        exact = all(cell in law.cells for law, cell in zip(problem.laws, cells, strict=True))
+        exact = all(
+            cell in law.cells and not cell.loose
+            for law, cell in zip(problem.laws, cells, strict=True)
+        )
         if exact and (found := checker.witness(cells, x)):
             findings.modes.append(found)
             continue

@@ -164,8 +164,8 @@ class _Search:
     def _misfit(self, contact: int, cell: Cell, x: Array) -> float:
         """By how much x breaks a cell's facets."""
         block, worst = x[self.problem.block(contact)].tolist(), 0.0
-        for weights, sense, _ in cell.facets:
-            value = inner(weights, block)
+        for weights, sense, _, constant in cell.facets:
+            value = inner(weights, block) + constant
             worst = max(worst, abs(value) if sense == "=" else (sense == ">") * 1e3 * FIT - value)
         return worst
 

@@ -47,7 +47,8 @@ class Program:
 
     def terms(self, index: int, facet: Facet) -> dict[int, float]:
         start = self.problem.starts[index]
-        return {start + j: weight for j, weight in enumerate(facet.weights) if weight}
+        terms = {start + j: weight for j, weight in enumerate(facet.weights) if weight}
+        return terms | {self.problem.size - 1: facet.constant} if facet.constant else terms
 
     def impose(self, index: int, facets: Iterable[Facet], margin: float = 0.0) -> None:
         """Add a contact's conditions; the strict ones must reach `margin`."""
@@ -61,6 +62,7 @@ class Program:
         """|T| <= mu N + extra."""
         start = self.problem.starts[index]
         friction = [{start + 1 + j: 1.0} for j in range(cell.slips)]
+        friction[-1][start + cell.slips] /= cell.stretch
         self._cones.append([{start: cell.mu, **(extra or {})}, *friction])
 
     def push(self, index: int, cell: Cell) -> None:

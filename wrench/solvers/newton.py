@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wrench.fingertips import Tip
 from wrench.friction import Cell
 from wrench.problem import Problem
 from wrench.vectors import Array
@@ -23,7 +24,7 @@ class Polisher:
             for facet in cell.facets:
                 if facet.sense == "=":
                     rows.append(np.zeros(problem.size))
-                    rows[-1][problem.block(index)] = facet.weights[: 2 * cell.slips + 2]
+                    rows[-1][problem.block(index)] = facet.weights
         # The linear conditions, and tau = 1, are met once and for all: x = particular + basis w.
         fixed = np.eye(problem.size)[problem.losses.start :]
         linear, values = np.vstack([*rows, fixed]), np.eye(1, len(rows) + len(fixed))[0, ::-1]
@@ -75,6 +76,8 @@ def _conditions(cell: Cell, block: Array) -> list[tuple[float, Array]]:
         broken.append((block[k + 1] - 1e-6, eye[k + 1]))
     if k == 1 and cell.slip == "along" and (speed := slip[0] * cell.directions[0][0]) < 1e-7:
         broken.append((speed - 1e-6, cell.directions[0][0] * eye[k + 2]))
+    if isinstance(cell, Tip):
+        return broken + _differenced(cell, block)
     if cell.force == "cone" and (size := np.sqrt(friction @ friction)) > max(0.0, cell.mu * normal):
         broken.append(
             (size - cell.mu * normal, friction / size @ eye[1 : k + 1] - cell.mu * eye[0])
@@ -88,3 +91,11 @@ def _conditions(cell: Cell, block: Array) -> list[tuple[float, Array]]:
         )
         broken += zip(friction + cell.mu * normal * direction, slope, strict=True)
     return broken
+
+
+def _differenced(cell: Cell, block: Array) -> list[tuple[float, Array]]:
+    errors = np.array(cell.friction_error(block.tolist()))
+    steps = 1e-8 * np.repeat([np.abs(half).max() or 1.0 for half in np.split(block, 2)], 4)
+    nudged = np.array([cell.friction_error(row) for row in (block + np.diag(steps)).tolist()])
+    slopes = (nudged - errors).T / steps
+    return list(zip(errors, slopes, strict=True)) if errors.any() else []

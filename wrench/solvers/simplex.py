@@ -74,7 +74,7 @@ class Simplex:
             highs.addVar(0.0, 1.0)
             highs.changeColCost(size, -1.0)
             highs.changeRowBounds(self._add_row([size - 1, size], [1.0, -1.0]), 0.0, math.inf)
-        self._rows: dict[tuple[int, tuple[float, ...], bool], int] = {}
+        self._rows: dict[tuple[int, tuple[float, ...], float, bool], int] = {}
         self._known: dict[tuple[int, Cell], Bounds] = {}
         self._applied: list[Bounds] = [{} for _ in problem.laws]
         self.cells: list[Cell | None] = [None] * len(problem.laws)
@@ -93,11 +93,18 @@ class Simplex:
         self._apply(index, self._bounds(index, facets))
         self.cells[index] = None
 
-    def tighten(self, index: int, facet: Facet) -> None:
-        """Add for good a weak inequality that holds in all of a contact's cells."""
-        columns = [self.problem.starts[index] + j for j, w in enumerate(facet.weights) if w]
-        row = self._add_row(columns, [w for w in facet.weights if w])
-        self.highs.changeRowBounds(row, 0.0, math.inf)
+    def tighten(self, index: int, cell: Cell, facet: Facet) -> None:
+        """Add a tangent plane to the cell that the contact is in.
+
+        A round cone holds every cell of its contact, so its planes are kept for them all.
+        """
+        if cell.round:
+            columns = [self.problem.starts[index] + j for j, w in enumerate(facet.weights) if w]
+            row = self._add_row(columns, [w for w in facet.weights if w])
+            self.highs.changeRowBounds(row, 0.0, math.inf)
+        else:
+            self._known[index, cell] = {**self._known[index, cell], **self._bounds(index, [facet])}
+            self._apply(index, self._known[index, cell])
 
     def solve(self, afresh: bool = False) -> Outcome:
         highs = self.highs
@@ -138,9 +145,11 @@ class Simplex:
     def _bounds(self, index: int, facets: Sequence[Facet]) -> Bounds:
         start = self.problem.starts[index]
         bounds: Bounds = {}
-        for weights, sense, _ in facets:
+        for weights, sense, _, constant in facets:
             columns = [start + j for j, w in enumerate(weights) if w]
             values = [w for w in weights if w]
+            if constant:
+                columns, values = [*columns, self.problem.size - 1], [*values, constant]
             low = 1.0 if sense == ">" and self.form == "quick" else 0.0
             high = 0.0 if sense == "=" else math.inf
             by_margin = sense == ">" and self.form == "careful"
@@ -148,7 +157,7 @@ class Simplex:
                 place = (False, columns[0])
                 low, high = sorted((low / values[0], high / values[0]))
             else:
-                key = (index, weights, by_margin)
+                key = (index, weights, constant, by_margin)
                 if key not in self._rows:
                     if by_margin:
                         columns, values = [*columns, self.problem.size], [*values, -1.0]
