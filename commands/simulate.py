@@ -1,0 +1,63 @@
+"""`modes simulate`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from modes import files
+from modes.output import terminal
+
+from .shared import UNDECIDED, each, full_option, json_option, load, present, set_option
+
+
+@click.command("simulate")
+@click.argument("source", metavar="CASE")
+@set_option
+@click.option(
+    "--model",
+    type=click.Choice(["quasistatic", "compliant"]),
+    help="Rigid contacts without inertia, or springy ones with it.",
+)
+@click.option("--until", metavar="T", help='The time to stop at, as 2 or "50 ms".')
+@click.option("--samples", type=int, metavar="N", help="Times to keep for files.  [default: 201]")
+@click.option("--csv", type=Path, metavar="FILE", help="Write poses, forces and energies.")
+@click.option(
+    "--budget",
+    type=click.FloatRange(min=0),
+    default=math.inf,
+    metavar="SECONDS",
+    help="Time after which the run stops with what it has.",
+)
+@full_option
+@json_option
+def command(
+    source: str,
+    settings: tuple[str, ...],
+    csv: Path | None,
+    full: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Follow a case through time, and list each change of mode.
+
+    The model, the time and the samples default to the case's [simulate] table.
+    """
+
+    def job(source: str) -> int:
+        from modes.motion.report import simulation_report
+        from modes.motion.simulate import simulate
+        from modes.motion.table import csv_of
+
+        case = load(source, settings)
+        if csv:
+            files.check_output(csv, [Path(source), *case._top.context.files])
+        with terminal.progress() as progress:
+            result = simulate(case, progress=progress, **options)
+        if csv:
+            files.write_whole(csv, csv_of(result.samples))
+        present(source, result, as_json, lambda _: simulation_report(result, full))
+        return UNDECIDED if result.stopped == "undecided" else 0
+
+    each([source], as_json, job)

@@ -1,0 +1,213 @@
+"""Which quasistatic mode comes next.
+
+A mode changes exactly at a threshold, where being feasible says little: a mode may be feasible for
+that instant alone, or only just after it. So each candidate is followed for a moment.
+"""
+
+import copy
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+from dynamics.simulator import state_of
+from modes.analysis import analyze
+from modes.budget import DEFAULT_BUDGET, Budget
+from modes.labels import brief, labels_of
+from modes.motion.balance import SLOWEST
+from modes.motion.log import Log, Stop
+from modes.motion.phase import Course, Phase
+from modes.search.hold import in_equilibrium
+from modes.search.level import Solved, solve_level
+from modes.search.tree import Findings, search
+from modes.text import listing
+from wrench.assemble import Assembly, assemble
+from wrench.problem import pose
+from wrench.scene import BodyState, Contact, State
+from wrench.vectors import Array, dot, sub
+
+MAX_MIXTURES = 64
+
+Labels = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Crossroads:
+    """An instant at which the mode is to be chosen."""
+
+    log: Log
+    course: Course
+    budget: Budget
+    time: float
+    y: Array
+    touching: Sequence[tuple[Contact, float]]  # each with its gap
+    apart: Sequence[tuple[Contact, float]]  # each with the gap at which it closes
+    labels: Mapping[str, str]  # of the contacts that touched until now
+    twist: Array  # until now
+    ended: bool  # whether those labels have just stopped being feasible
+
+    @property
+    def contacts(self) -> list[Contact]:
+        return [contact for contact, _ in self.touching]
+
+    def choose(self, moment: float) -> tuple[Labels, Phase]:
+        """The mode that lasts for `moment` seconds. Raises `Stop` if there is not just one."""
+        current = tuple(self.labels.get(contact.name, "") for contact in self.contacts)
+        going_on = self.time > 0 and not self.ended and all(current)
+        if going_on and (phase := self._lasting(current, self.twist, moment)):
+            return current, phase
+        course, guesses = self.course, dict[Labels, Array]()
+        later = self.y + moment * course.rate(course.motion(self.time, self.y, self.twist))
+        here = course.assembly(self.contacts, self.time, self.y)
+        ahead = course.assembly(self.contacts, self.time + moment, later)
+        now, soon = (self._search(assembly, guesses) for assembly in (here, ahead))
+        if self.time > 0:
+            for labels in _mixtures([current, *guesses]):
+                guesses.setdefault(labels, self.twist)
+        if self.ended:
+            guesses.pop(current, None)
+        for time in (moment, moment / 100) if now.modes and soon.modes else (moment,):
+            tried = {labels: self._lasting(labels, z, time) for labels, z in guesses.items()}
+            if lasting := {labels: phase for labels, phase in tried.items() if phase}:
+                if doubts := {*now.doubts} & {*soon.doubts} - {"".join(x) for x in lasting}:
+                    raise Stop("undecided", f"no solver could settle {_modes(sorted(doubts))}")
+                labels = self._among(list(lasting), current)
+                if self.time == 0 and set(labels) <= {"R"}:
+                    self._check_hold(here)
+                return labels, lasting[labels]
+        for findings, assembly in ((soon, ahead), (now, here)):
+            if not findings.modes and not findings.doubts:
+                raise self.no_mode(assembly)
+        raise self.no_mode(ahead, [found.mode for found in soon.modes] + soon.doubts)
+
+    def no_mode(self, assembly: Assembly, fleeting: Sequence[str] = ()) -> Stop:
+        """A jam if the bodies could stand were the drives to stop, and else a fall."""
+        sliding = {name for name, label in self.labels.items() if label != "R"}
+        contacts = [_kinetic(c) if c.name in sliding else c for c in assembly.scene.contacts]
+        stopped = [BodyState(body.position, body.rotation) for body in assembly.state.bodies]
+        scene = replace(assembly.scene, contacts=tuple(contacts))
+        still = assemble(scene, State(tuple(stopped), assembly.state.time))
+        stands = in_equilibrium(pose(still, "quasistatic"), self._share())
+        if stands is False:
+            return Stop(
+                "falls",
+                "no forces can balance the loads any more, so the bodies accelerate; the "
+                "compliant model follows that",
+            )
+        if stands and not fleeting and scene.driven:
+            return Stop("jam", "no mode lets the drive go on: it stalls, or something breaks")
+        if fleeting:
+            return Stop("undecided", f"{_modes(fleeting)} may begin, but cannot be followed")
+        return Stop("undecided", "no solver could settle whether the bodies can stand")
+
+    def _share(self) -> Budget:
+        """Each analysis gets no more time than `analyze` gives it."""
+        return Budget(min(DEFAULT_BUDGET, self.budget.left))
+
+    def _search(self, assembly: Assembly, guesses: dict[Labels, Array]) -> Findings:
+        problem, units = pose(assembly, "quasistatic"), self.course.units
+        findings = search(problem, self._share())
+        if not findings.finished:
+            raise Stop("undecided", "the budget ran out in the search for the next mode")
+        for found in findings.modes:
+            twist = problem.twists_si(found.x).ravel() * units.lever / units.speed
+            guesses[tuple(cell.label for cell in found.cells)] = twist
+        return findings
+
+    def _lasting(self, labels: Labels, guess: Array, moment: float) -> Phase | None:
+        pairs = list(zip(self.touching, labels, strict=True))
+        held = [(contact, label) for (contact, _), label in pairs if label != "B"]
+        breaking = [one for one, label in pairs if label == "B"]
+        phase = Phase(self.course, held, [*self.apart, *breaking], guess)
+        half = self.y + moment / 2 * phase.rate(self.time, self.y)
+        y = self.y + moment * phase.rate(self.time + moment / 2, half)
+        if not phase.holds(self.time + moment, y, self.budget):
+            return None
+        then = phase.at(self.time + moment, y)
+        moving = state_of(then.motion, then.time)
+        for contact, _ in breaking:
+            a, b = moving.bodies[contact.a], moving.bodies[contact.b]
+            _, point, normal = contact.locate(a, b)
+            opening = dot(normal, sub(a.velocity_at(point), b.velocity_at(point)))
+            if opening <= SLOWEST * self.course.units.speed:
+                return None
+        phase.guess = then.balance.seed
+        return phase
+
+    def _among(self, lasting: list[Labels], current: Labels) -> Labels:
+        """The mode that keeps every label so far, or else the compliant model's choice."""
+        keeping = [x for x in lasting if all(a in ("", b) for a, b in zip(current, x, strict=True))]
+        lasting = keeping or lasting
+        if len(lasting) == 1:
+            return lasting[0]
+        modes = sorted("".join(labels) for labels in lasting)
+        several = f"{_modes(modes)} can each go on"
+        if self.course.scene.without_inertia:
+            raise Stop("ambiguous", f"{several}, and the compliant model needs inertias to choose")
+        from modes.fallback.experiment import experiment
+
+        solved, budget = self._solved(), self._share()
+        solved.families = [family for family in solved.families if family.mode in modes]
+        result = experiment(solved, budget)[0]
+        if budget.spent:
+            raise Stop("undecided", f"{several}, and the budget ran out before one was chosen")
+        if result.outcome == "jam":
+            raise Stop("jam", f"{several}, but compliant contacts jam: {result.reason}")
+        if result.outcome != "mode" or result.mode is None:
+            raise Stop("ambiguous", f"{several}, and in the compliant model {result.reason}")
+        self.log.warn(
+            f"at {self.time:.4g} s {several}; the compliant model chose {brief(result.mode)}"
+        )
+        return tuple(labels_of(result.mode))
+
+    def _solved(self) -> Solved:
+        contacts = self.contacts
+        if self.time > 0:
+            contacts = [
+                replace(c, material=replace(c.material, preload=0.0, slipping=label[0] == "S"))
+                for c in contacts
+                for label in [self.labels.get(c.name, "B")]
+            ]
+        assembly = self.course.assembly(contacts, self.time, self.y)
+        return solve_level(assembly, "quasistatic", self._share(), "search")
+
+    def _check_hold(self, assembly: Assembly) -> None:
+        """Forces that could hold the bodies need not be there: a rod between walls may drop."""
+        case = copy.copy(self.log.case)
+        case._scene, case._state, case.warnings = assembly.scene, assembly.state, ()
+        analysis = analyze(case, budget=self._share().left)
+        answer = analysis.answer
+        if answer.outcome == "undecided":
+            raise Stop("undecided", "whether the bodies hold was not settled; see analyze")
+        if answer.outcome != "mode" or answer.mode is None:
+            raise Stop("ambiguous", "the bodies can hold, but can also move; see analyze")
+        if set(labels_of(answer.mode)) - {"R"}:
+            raise Stop(
+                "falls",
+                f"forces could hold the bodies, but they move in mode {brief(answer.mode)}; the "
+                "compliant model follows that",
+            )
+        if analysis.hold == "can_hold":
+            self.log.warn("the bodies can hold, but another motion is not ruled out; see analyze")
+
+
+def _mixtures(modes: Sequence[Labels]) -> Iterator[Labels]:
+    """Between two modes may lie one that has labels of both, and is feasible only there."""
+    choices = [sorted(set(labels) - {""}) for labels in zip(*modes, strict=True)]
+    if math.prod(map(len, choices)) <= MAX_MIXTURES:
+        yield from product(*choices)
+        return
+    for other in modes[1:]:  # every contact that slides in either
+        yield tuple(
+            a if a[:1] == "S" and b == "R" else b for a, b in zip(modes[0], other, strict=True)
+        )
+
+
+def _kinetic(contact: Contact) -> Contact:
+    friction = contact.material.friction
+    material = replace(contact.material, friction=replace(friction, static=friction.kinetic))
+    return replace(contact, material=material)
+
+
+def _modes(modes: Sequence[str]) -> str:
+    return listing([brief(mode) for mode in modes], 4)

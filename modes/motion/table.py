@@ -1,0 +1,48 @@
+"""A simulation's samples as CSV."""
+
+import csv
+import io
+from collections.abc import Iterator
+
+from modes.motion.results import Samples
+from modes.text import inert
+from wrench.vectors import Array
+
+
+def _columns(samples: Samples) -> Iterator[tuple[str, Array | tuple[str, ...]]]:
+    def parts(prefix: str, values: Array, axes: str = "xyz") -> Iterator[tuple[str, Array]]:
+        return ((prefix + axis, column) for axis, column in zip(axes, values.T, strict=False))
+
+    yield "time", samples.times
+    for name, body in samples.bodies.items():
+        yield from parts(f"{name}.", body.position)
+        if body.angle is not None:
+            yield f"{name}.angle", body.angle
+        if body.quat is not None:
+            yield from parts(f"{name}.q", body.quat, "wxyz")
+        yield from parts(f"{name}.v", body.velocity)
+        if body.angle is not None:
+            yield f"{name}.w", body.angular_velocity
+        else:
+            yield from parts(f"{name}.w", body.angular_velocity)
+    for name, joint in samples.joints.items():
+        yield from parts(f"{name}.", joint, "qv")
+    for name, contact in samples.contacts.items():
+        yield f"{name}.label", contact.labels
+        yield f"{name}.normal_force", contact.normal_force
+        yield from parts(f"{name}.f", contact.force)
+    for name, values in samples.energy.items():
+        yield f"energy.{name}", values
+
+
+def csv_of(samples: Samples) -> bytes:
+    """One row for each sample, in SI units."""
+    headings, columns = zip(*_columns(samples), strict=True)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    # A spreadsheet would run a name that begins like a formula.
+    writer.writerow(("'" if h.lstrip()[:1] in "=+-@" else "") + inert(h) for h in headings)
+    cells = (column if isinstance(column, tuple) else (column + 0.0).tolist() for column in columns)
+    writer.writerows(zip(*cells, strict=True))
+    # Without the mark, Excel misreads names that are not ASCII.
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
