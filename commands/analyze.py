@@ -11,6 +11,7 @@ from modes import files
 from modes.analysis import expected_answer
 from modes.output import terminal
 
+from ._outputs import distinct, inputs, picture_check, plot_option, view_option
 from .shared import (
     FAILED,
     LEVELS,
@@ -39,6 +40,8 @@ from .shared import (
     default="search",
     help="The pruned search, or one cvxpy problem per mode.",
 )
+@plot_option
+@view_option
 @budget_option
 @full_option
 @json_option
@@ -48,6 +51,8 @@ def command(
     no_fallback: bool,
     expect: str | None,
     certificate: Path | None,
+    plot: Path | None,
+    views: tuple[str, ...],
     full: bool,
     as_json: bool,
     **options: Any,
@@ -56,14 +61,22 @@ def command(
 
     if certificate and (len(cases) > 1 or options["solver"] != "search"):
         raise click.UsageError("--certificate takes one case, and the default solver.")
+    if plot and len(cases) > 1:
+        raise click.UsageError("--plot takes one case.")
+    distinct(certificate, plot)
 
     def job(source: str) -> int:
         case = load(source, settings)
         wanted = None if expect is None else expected_answer(case, expect)
         if certificate:
-            files.check_output(certificate, [Path(source)])
+            files.check_output(certificate, inputs(case))
+        picture_check(case, plot, views)
         with terminal.progress() as progress:
             result = modes.analyze(case, fallback=not no_fallback, progress=progress, **options)
+            if plot:
+                from modes.pictures.views import plot_analysis
+
+                plot_analysis(case, result, plot, views, options["budget"])
         answer = result.answer
         if certificate and answer.outcome == "undecided":
             terminal.say("warning", f"{certificate}: not written, since the answer is undecided")

@@ -1,5 +1,6 @@
 """What an analysis returns. `to_dict()` gives the JSON that the commands print."""
 
+import importlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -18,7 +19,7 @@ def plain(value: Any) -> Any:
     """Lists, dictionaries and finite numbers only; infinity becomes None."""
     if is_dataclass(value):
         return {
-            f.name: plain(getattr(value, f.name))
+            f.name.removesuffix("_"): plain(getattr(value, f.name))
             for f in fields(value)
             if not f.name.startswith("_")
             and not (f.metadata.get("optional") and getattr(value, f.name) is None)
@@ -40,6 +41,10 @@ def optional() -> Any:
 class Result:
     def to_dict(self) -> dict[str, Any]:
         return {"format": JSON_FORMAT, **plain(self)}
+
+    def _repr_html_(self) -> str:
+        """For Jupyter. Found by name, as the page's code depends on the modules that use this one."""
+        return str(importlib.import_module("modes.page.notebook").display(self))
 
 
 @dataclass(frozen=True)
@@ -127,6 +132,7 @@ class Analysis(Result):
     marginal: bool | None
     answer: Answer
     _prove: Callable[[], dict[str, Any]] = field(repr=False, compare=False)
+    _case: Any = field(default=None, repr=False, compare=False)  # for a picture in a notebook
 
     def certificate(self) -> dict[str, Any]:
         """A self-contained proof of the rigid levels' verdicts, as JSON data for `verify`."""

@@ -12,11 +12,13 @@ from modes.case.case import Case
 from modes.labels import labels_of
 from modes.pictures import stage as pens
 from modes.pictures.bodies import draw_bodies, draw_pad
+from modes.pictures.planar import coefficient
 from modes.pictures.sheet import GREY, INK, ORANGE, Sheet, short
 from modes.pictures.sketch import sketches
 from modes.pictures.stage import Pen, Stage, clearest_camera, hull
 from modes.results import Mode
 from modes.text import figure
+from modes.verdicts import in_motion
 from wrench.assemble import assemble
 from wrench.vectors import ZERO, Array, lift, perpendiculars
 
@@ -65,24 +67,35 @@ class Setting:
             point = bodies[load.body].to_world(load.point)
             yield np.array(point), np.array(load.force(0.0)), np.array(load.torque(0.0))
 
-    def draw_contacts(self, stage: Stage, labels: Sequence[str], cones: bool = True) -> None:
+    def contact_name(self, index: int) -> str:
+        name = self.scene.contacts[index].name
+        return short(name.removeprefix("the ")) if len(self.points) <= NAMED else str(index + 1)
+
+    def draw_pads(self, stage: Stage) -> None:
+        for contact, point, normal in zip(
+            self.scene.contacts, self.points, self.normals, strict=True
+        ):
+            for index, outward in ((contact.b, normal), (contact.a, -normal)):
+                body = self.bodies[index]
+                if not body.shaped and body.kind != "free" and contact.weight is None:
+                    draw_pad(stage, point, outward, body.kind)
+
+    def draw_contacts(
+        self, stage: Stage, labels: Sequence[str], cones: bool = True, dynamic: bool = False
+    ) -> None:
         """`labels` is empty where no mode is shown."""
         count = len(self.points)
+        self.draw_pads(stage)
         for i, contact in enumerate(self.scene.contacts):
             point, normal, label = self.points[i], self.normals[i], labels[i] if labels else ""
-            if contact.weight is None:
-                for body, outward in ((contact.b, normal), (contact.a, -normal)):
-                    if not self.bodies[body].shaped and self.bodies[body].kind != "free":
-                        draw_pad(stage, point, outward, self.bodies[body].kind)
-                if cones and count <= 8 * LABELLED:
-                    friction = contact.material.friction
-                    mu = friction.kinetic if label.startswith("S") else friction.static
-                    _cone(stage, point, normal, mu, self.cone)
+            if contact.weight is None and cones and count <= 8 * LABELLED:
+                _cone(
+                    stage, point, normal, coefficient(self.assembly, i, label, dynamic), self.cone
+                )
             marker, fill, key = _MARKS[label[:1]]
             stage.mark(point, marker, key, markerfacecolor=fill, markersize=6 if count < 50 else 3)
             if count <= LABELLED:
-                name = short(contact.name.removeprefix("the ")) if count <= NAMED else str(i + 1)
-                text = f"{name}: {label}" if label else name
+                text = self.contact_name(i) + (f": {label}" if label else "")
                 stage.label(point, text, -normal, weight="bold")
         for point in self.pins:
             stage.mark(point, "h", "joint", markerfacecolor="white", markersize=10)
@@ -173,7 +186,10 @@ def draw_scene(
     cones = setting.points + 1.15 * setting.cone * setting.normals
     stage = Stage(sheet, axes, np.array([*setting.extent, *cones, *tips]), setting.view, 0.13)
     draw_bodies(stage, setting.bodies)
-    setting.draw_contacts(stage, labels)
+    dynamic = any(rate[3] is pens.ACCELERATION for rate in rates) or in_motion(
+        setting.scene, setting.state
+    )
+    setting.draw_contacts(stage, labels, dynamic=dynamic)
     for arrow in arrows:
         stage.arrow(*arrow)
     for point, axis, pen, text in arcs:

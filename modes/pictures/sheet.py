@@ -73,6 +73,7 @@ class Sheet:
         lead: str = "",
         shape: tuple[float, float] | None = None,
         captions: bool = False,
+        keyed: bool = True,
     ) -> None:
         self.columns = count if count <= 3 else 2 if count == 4 else 3
         self.width, self.height = shape or ((7.0, 4.4) if count == 1 else (5.2, 3.9))
@@ -82,7 +83,7 @@ class Sheet:
         leads = _wrapped(lead, across - 0.4, 11, 3)
         self._top = 0.1 + 0.3 * len(heads) + LINE * len(leads) + (0.1 if heads or leads else 0.0)
         self._cell = 0.35 + self.height + (3 * LINE if captions else 0.0) + 0.1
-        self._size = across, self._top + math.ceil(count / self.columns) * self._cell + 0.55
+        self._size = across, self._top + math.ceil(count / self.columns) * self._cell + 0.55 * keyed
         self.figure = Figure(self._size, facecolor="white")
         self._write(0.2, 0.1, heads, size=15, weight="bold")
         self._write(0.2, 0.13 + 0.3 * len(heads), leads)
@@ -110,11 +111,12 @@ class Sheet:
 
     def finish(self) -> Figure:
         if self.key:
+            wide = 0.65 + 0.075 * sum(map(len, self.key)) / len(self.key)  # [in] of an entry
             self.figure.legend(
                 self.key.values(),
                 self.key.keys(),
                 loc="lower center",
-                ncols=min(len(self.key), int(self._size[0] / 1.4)),
+                ncols=min(len(self.key), int(0.9 * self._size[0] / wide)),
                 fontsize=9.5,
                 columnspacing=1.3,
                 borderaxespad=0.1,

@@ -1,0 +1,57 @@
+"""The options and checks of the commands that write pictures and pages."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+import modes
+
+from .shared import load
+
+plot_option = click.option(
+    "--plot", type=Path, metavar="FILE", help="Draw a picture: .svg, .png or .pdf."
+)
+view_option = click.option(
+    "--view",
+    "views",
+    multiple=True,
+    type=click.Choice(["scene", "moments", "centres", "cone", "history", "all"]),
+    help="What --plot shows; may be repeated.",
+)
+
+
+def inputs(case: modes.Case) -> list[Path]:
+    """The files that an output must not replace."""
+    return [Path(case._source), *case._top.context.files]
+
+
+def picture_check(case: modes.Case, plot: Path | None, views: Sequence[str] = ()) -> None:
+    """Before any work is done. Only a picture pays for importing matplotlib."""
+    if plot:
+        from modes.pictures import check_picture
+        from modes.pictures.views import check_views
+
+        check_picture(plot, inputs(case))
+        check_views(case, views)
+    elif views:
+        raise click.UsageError("--view chooses what --plot shows; add --plot FILE.")
+
+
+def distinct(*paths: Path | None) -> None:
+    given = [path.resolve() for path in paths if path]
+    if len(set(given)) < len(given):
+        raise click.UsageError("Two outputs have the same name; give each its own.")
+
+
+def load_for_range(source: str, settings: Sequence[str], vary: Mapping[str, Any]) -> modes.Case:
+    """The case's own value of a varied parameter does not matter, and need not be valid."""
+    try:
+        return load(source, settings)
+    except modes.CaseError:
+        for end in (0, 1):
+            with suppress(modes.CaseError):
+                return load(source, [*settings, *(f"{n}={span[end]}" for n, span in vary.items())])
+        raise

@@ -1,0 +1,1 @@
+"""How the answer changes with one or two parameters."""

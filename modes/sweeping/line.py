@@ -1,0 +1,87 @@
+"""One parameter: intervals, with their boundaries found by bisection."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from modes.sweeping.point import Prober, Reading
+from modes.sweeping.ranges import Range
+from modes.sweeping.results import Interval
+from modes.text import listing
+
+FINE = 2e-7  # [of the range] to which a boundary is bracketed; a narrower interval has no width
+BLOCK = 2000  # [samples] refined at once, so that memory does not grow with the count
+MAX_HUNTED = 3000  # [samples in a block] spent on looking between samples that agree
+
+Samples = dict[float, Reading]  # by their place on the grid
+
+
+def intervals(axis: Range, prober: Prober) -> tuple[list[Interval], list[str]]:
+    """The intervals in the order of the range, and warnings."""
+    fine, warnings = FINE * (axis.count - 1), []
+    runs: list[tuple[float, float, Reading]] = []
+    for first in range(0, axis.count - 1, BLOCK):
+        places = range(first, min(first + BLOCK + 1, axis.count))
+        samples, complete = _refined(axis, prober, places, fine)
+        if not complete:
+            warnings.append("the search for narrow intervals was cut short; give a larger count")
+        for regime, group in groupby(sorted(samples), lambda place: samples[place].regime):  # noqa: B023
+            run = list(group)
+            if runs and runs[-1][2].regime == regime:
+                runs[-1] = (runs[-1][0], run[-1], runs[-1][2])
+            else:
+                runs.append((run[0], run[-1], samples[run[len(run) // 2]]))
+
+    wide = [run for run in runs if run[1] - run[0] >= fine]
+    for start, end, (regime, *_) in runs:
+        if end - start < fine and regime.verdict in ("ambiguous", "infeasible"):
+            modes = f" ({listing(regime.modes)})" if regime.modes else ""
+            warnings.append(
+                f"at exactly {axis.text(axis.at(start))} the verdict is {regime.verdict}{modes}; "
+                "a single value is no interval, so it is not listed"
+            )
+    merged = [list(group) for _, group in groupby(wide, lambda run: run[2].regime)]
+    borders = [(before[-1][1] + after[0][0]) / 2 for before, after in pairwise(merged)]
+    found = []
+    for (start, end), group in zip(pairwise([0, *borders, axis.count - 1]), merged, strict=True):
+        regime, note = group[0][2][:2]
+        error = note if regime.verdict == "invalid" else None
+        found.append(Interval(axis.at(start), axis.at(end), regime.verdict, regime.modes, error))
+    return found, list(dict.fromkeys(warnings))
+
+
+def _refined(
+    axis: Range, prober: Prober, wanted: Sequence[float], fine: float
+) -> tuple[Samples, bool]:
+    """Halve every gap whose ends differ or that may hide something, until none is left."""
+    samples: Samples = {}
+    stage, hunted = "sampling", 0
+    while wanted:
+        readings = prober.read([(axis.at(place),) for place in wanted], len(wanted), stage)
+        samples.update(zip(wanted, readings, strict=True))
+        places = sorted(samples)
+        gaps = {(a, b) for a, b in pairwise(places) if samples[a].regime != samples[b].regime}
+        if hunted < MAX_HUNTED:
+            suspect = {(a, b) for a, b in _dips(places, samples) if b - a > fine}
+            hunted += len(suspect)
+            gaps |= suspect
+        wanted, stage = sorted((a + b) / 2 for a, b in gaps if b - a > fine), "refining"
+    return samples, hunted < MAX_HUNTED
+
+
+def _dips(places: list[float], samples: Samples) -> Iterator[tuple[float, float]]:
+    """The gaps beside a sample at which a slack is least, and steep enough to reach zero."""
+    for k, here in enumerate(places):
+        regime, own = samples[here].regime, samples[here].slacks or {}
+        beside = [place for place in places[max(0, k - 1) : k + 2] if place != here]
+        beside = [place for place in beside if samples[place].regime == regime]
+        widths = [abs(place - here) for place in beside]
+        others = [samples[place].slacks or {} for place in beside]
+        if len(beside) < 2 and 0 < k < len(places) - 1:
+            continue  # the boundary beside it is the zero that its slack falls to
+        for key, slack in own.items():
+            rises = [other[key] - slack for other in others if key in other]
+            if rises and len(rises) == len(beside) and min(rises) >= 0:
+                steepest = max(rise / width for rise, width in zip(rises, widths, strict=True))
+                if slack < steepest * max(widths):
+                    yield from ((min(here, place), max(here, place)) for place in beside)
+                    break

@@ -1,0 +1,158 @@
+"""The verdict and the modes at given values of the parameters, and nothing more."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from modes.analysis import _Study, first_level
+from modes.budget import Budget, Progress
+from modes.case.case import Case, build
+from modes.case.schema import Number
+from modes.errors import ModesError
+from modes.results import RigidLevel, Verdict
+from modes.search.family import Family
+from modes.search.level import Solved, _doubt
+from modes.search.tree import search
+from modes.sweeping.slack import Slacks, slacks
+from modes.verdicts import in_motion, verdict_of
+from modes.workers import Workers
+from wrench.assemble import Assembly, assemble
+from wrench.problem import closing, pose
+
+PointVerdict = Verdict | Literal["invalid"]
+Values = tuple[float, ...]
+
+CHUNK = 100  # [points] the most that a worker is given at once: about a tenth of a second
+
+
+class Regime(NamedTuple):
+    """What is the same throughout an interval, or a region of a map."""
+
+    verdict: PointVerdict
+    modes: tuple[str, ...]
+
+
+class Reading(NamedTuple):
+    regime: Regime
+    note: str = ""  # why it is invalid, or else the first warning that these values add
+    spent: bool = False  # whether the budget ran out
+    slacks: Slacks | None = None
+
+
+class _Levels(_Study):
+    """The levels that `analyze` runs, without the ranges of forces, which cost more than they do."""
+
+    def __post_init__(self) -> None:
+        self.scene, self.warnings = self.case._scene, []
+        self.assembly = assemble(self.scene, self.case._state)
+        self.moving, self.driven = in_motion(self.scene, self.case._state), self.scene.driven
+        if self.scene.without_inertia:
+            self.static = pose(self.assembly, "quasistatic")
+
+    def _solve(self, assembly: Assembly, level: RigidLevel, share: float = 1.0) -> Solved:
+        solved = Solved(level, pose(assembly, level), "impact")
+        if level == "quasistatic" or not closing(assembly):
+            solved.findings = findings = search(solved.problem, self.budget.share(share))
+            solved.families = [Family(f.cells, f.x, f.margin) for f in findings.modes]
+            solved.verdict = "undecided" if _doubt(findings) else verdict_of(len(findings.modes))
+        if level == "quasistatic" and self.driven and solved.only_sticks:
+            return super()._solve(assembly, level, share)  # the next level starts from its motion
+        self.solved.append(solved)
+        return solved
+
+
+@dataclass(frozen=True)
+class Question:
+    """All that another process or machine needs, as plain data."""
+
+    document: Mapping[str, Any]
+    source: str
+    folder: Path | None
+    changes: Mapping[str, Number]
+    known_warnings: tuple[str, ...]
+    names_files: bool
+    names: tuple[str, ...]
+    level: RigidLevel | None
+    budget: float
+
+    @staticmethod
+    def of(case: Case, names: Iterable[str], level: RigidLevel | None, budget: float) -> "Question":
+        return Question(
+            case._document,
+            case._source,
+            case._folder and case._folder.resolve(),
+            case._changes,
+            case.warnings,
+            bool(case._top.context.files),
+            tuple(names),
+            level,
+            budget,
+        )
+
+    def case_at(self, values: Values) -> Case:
+        changes = {**self.changes, **dict(zip(self.names, values, strict=False))}
+        return build(self.document, self.source, self.folder, changes)
+
+    def read(self, values: Values) -> Reading:
+        try:
+            case = self.case_at(values)
+            study = _Levels(case, Budget(self.budget), "search")
+            first = first_level(case, self.level)
+            if not (self.level or study.driven or case._scene.without_inertia):
+                first = "dynamic"  # it is sure to follow, and only the last level is wanted
+            study.rigid_levels(first, alone=self.level is not None)
+        except ModesError as error:
+            return Reading(Regime("invalid", ()), str(error).removeprefix(f"{self.source}: "))
+        last = study.solved[-1]
+        return Reading(
+            Regime(last.verdict, tuple(sorted(family.mode for family in last.families))),
+            next((w for w in case.warnings if w not in self.known_warnings), ""),
+            last.verdict == "undecided" and study.budget.spent,
+            slacks(study.solved) if len(self.names) == 1 else None,
+        )
+
+    def __call__(self, chunk: Sequence[Values]) -> list[Reading]:
+        readings = [self.read(values) for values in chunk]
+        if self.names_files and any(r.regime.verdict == "invalid" for r in readings):
+            self.case_at(())  # a machine that lacks a mesh has an error, not an invalid point
+        return readings
+
+
+class Prober:
+    """Puts points to the workers, and keeps what the warnings will need."""
+
+    def __init__(self, question: Question, team: Workers, progress: Progress | None) -> None:
+        self.question, self.team, self.progress = question, team, progress
+        self.spent = 0
+        self.notes: dict[bool, tuple[Values, str]] = {}  # the first, by whether it is an error
+
+    def read(self, points: Iterable[Values], count: int, stage: str) -> Iterator[Reading]:
+        size = min(CHUNK, math.ceil(count / self.team.count / 16)) if self.team.count > 1 else 1
+        waiting, sent = iter(points), dict[int, list[Values]]()
+
+        def chunks() -> Iterator[list[Values]]:
+            number = 0
+            while chunk := list(islice(waiting, size)):
+                sent[number] = chunk
+                number += 1
+                yield chunk
+
+        done = 0
+        for number, readings in enumerate(self.team.map(self.question, chunks())):
+            for values, reading in zip(sent.pop(number), readings, strict=True):
+                self.spent += reading.spent
+                if reading.note:
+                    invalid = reading.regime.verdict == "invalid"
+                    self.notes.setdefault(invalid, (values, reading.note))
+                yield reading
+            done += len(readings)
+            if self.progress:
+                self.progress(f"{stage} {bar(done, count)}")
+
+
+def bar(done: int, count: int, width: int = 24) -> str:
+    full = width * done // max(count, 1)
+    return f"[{'#' * full}{'-' * (width - full)}] {done:,} of {count:,}"

@@ -1,0 +1,77 @@
+"""What a sweep returns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, overload
+
+from modes.results import Result, optional, plain
+from modes.sweeping.point import PointVerdict, Regime
+from modes.sweeping.ranges import Range
+
+if TYPE_CHECKING:
+    from modes.sweeping.grid import Codes
+
+
+@dataclass(frozen=True)
+class Interval:
+    from_: float  # "from" in JSON
+    to: float
+    verdict: PointVerdict
+    modes: tuple[str, ...]
+    error: str | None = optional()  # why a value in it is invalid
+
+
+@dataclass(frozen=True)
+class Point:
+    values: tuple[float, float]  # in the order of `Sweep.parameters`
+    verdict: PointVerdict
+    modes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Sequence[Point]):
+    """A grid, with the second parameter changing fastest. It keeps four bytes for each point."""
+
+    _axes: tuple[Range, ...]
+    _codes: "Codes" = field(repr=False)
+    _regimes: tuple[Regime, ...] = field(repr=False)
+
+    def __len__(self) -> int:
+        return self._codes.size
+
+    @overload
+    def __getitem__(self, index: int) -> Point: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Point]: ...
+    def __getitem__(self, index: int | slice) -> Point | list[Point]:
+        if isinstance(index, slice):
+            return [self[k] for k in range(len(self))[index]]
+        i, j = divmod(range(len(self))[index], self._axes[1].count)
+        return Point((self._axes[0].at(i), self._axes[1].at(j)), *self._regimes[self._codes[i, j]])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Points) and list(self) == list(other)
+
+    def __iter__(self) -> Iterator[Point]:
+        return (self[k] for k in range(len(self)))
+
+
+@dataclass(frozen=True)
+class Sweep(Result):
+    """`intervals` for one parameter, or `points` for two."""
+
+    title: str
+    warnings: tuple[str, ...]
+    parameters: tuple[Range, ...]
+    decided: bool  # False if a budget ran out, or more than a border is undecided
+    intervals: tuple[Interval, ...] | None = optional()
+    points: Points | None = optional()
+    _regions: dict[int, Any] | None = field(default=None, repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        if self.points is None:
+            return super().to_dict()
+        return {
+            **replace(self, points=None).to_dict(),
+            "points": [plain(point) for point in self.points],
+        }
