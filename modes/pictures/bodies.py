@@ -22,9 +22,11 @@ MAX_TRIANGLES = 20_000  # a finer mesh is drawn with its vertices merged
 MAX_CENTRES = 12  # free bodies whose centres of mass are marked
 
 
-def draw_bodies(stage: Stage, bodies: Sequence[Sketch], faint: bool = False) -> None:
-    """`faint` leaves only pale outlines, for a pose that is past or a diagram drawn over them."""
-    solid = np.concatenate([body.points for body in bodies])
+def draw_bodies(
+    stage: Stage, bodies: Sequence[Sketch], faint: bool = False, near: Array | None = None
+) -> None:
+    """`faint` leaves only pale outlines, for a pose that is past. Planes are drawn by `near`."""
+    solid = np.concatenate([body.points for body in bodies]) if near is None else near
     few = sum(body.kind == "free" for body in bodies) <= MAX_CENTRES
     for body in bodies:
         for point, beyond in body.planes:

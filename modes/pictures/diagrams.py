@@ -19,7 +19,7 @@ from modes.text import figure, listing
 from wrench.vectors import UP, Array, lift
 
 EDGE = Pen("allowed force", RED, 1.8)
-NEEDED = Pen("wrench that balances the load", INK, 2.2)
+NEEDED = Pen("needed wrench", INK, 2.2)
 NEAR = 2.5  # [scene sizes] a point of interest within this is brought into the picture
 _SENSE = {1: "↺", -1: "↻"}
 
@@ -56,7 +56,7 @@ def _shade(stage: Stage, corners: Array, sign: int, text: str, key: str) -> None
 def _verdict(body: FreeBody, edges: Array, mode: Mode | None, dynamic: bool) -> str:
     can = body.balances(edges, body.load(mode))
     if dynamic and mode:
-        return "The load is shown less mass times acceleration; the contacts balance that."
+        return "The contacts balance the load less mass times acceleration."
     if dynamic:
         return f"Inertia is left out: without it these forces {'can' if can else 'cannot'} balance the load."
     if not can:
@@ -90,13 +90,13 @@ def draw_moments(
             area = shapely.MultiPoint(corners).convex_hull
             link = shapely.shortest_line(area, shapely.Point(body.centre))
             extra.append(shapely.get_coordinates(link)[0])
-    rule = "To balance, the load's line must have + on its right and − on its left."
+    rule = "Seen along the load, all + must be on the right and all − on the left."
     caption = f"{rule} {_verdict(body, edges, mode, dynamic)}"
     stage = _stage(sheet, setting, (_heading("Moment labels", body, labels), caption), extra)
     window, far = shapely.get_coordinates(stage.window)[:-1], 2000 * stage.pt
     for sign, text, way in ((1, "+", "counter-clockwise"), (-1, "−", "clockwise")):
         if len(edges):
-            _shade(stage, body.region(edges, sign, window), sign, text, f"{text}: all turn {way}")
+            _shade(stage, body.region(edges, sign, window), sign, text, way)
     for contact, wrench in owned:
         if contact is not None:
             point, along = setting.points[contact, :2], body.line(wrench)[1]
@@ -196,5 +196,6 @@ def draw_cone(
         name = "joint" if contact is None else setting.contact_name(contact)
         stage.arrow(origin, ray, EDGE, name if len(rays) <= 12 else "")
     if needed.any():
-        stage.arrow(origin, needed, NEEDED, "needed")
+        where = "in" if body.balances(edges, body.load(mode)) else "outside"
+        stage.arrow(origin, needed, NEEDED, f"needed: {where} the cone")
     stage.finish()

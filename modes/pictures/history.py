@@ -1,6 +1,7 @@
 """The compliant model's force against time, at each of its stiffnesses."""
 
 import numpy as np
+from matplotlib.ticker import NullFormatter
 
 from dynamics.simulator import Stalled
 from modes.budget import Budget
@@ -71,4 +72,7 @@ def draw_history(sheet: Sheet, assembly: Assembly, result: Analysis, budget: Bud
     if compliant.outcome == "impact":  # the stiffest pulse is a hundredth as long as the softest
         ends = [times[forces >= 0.02 * forces.max()][[0, -1]] for times, forces in runs]
         axes.set(xscale="log", xlim=(max(np.min(ends) / 3, 1e-6 * np.max(ends)), runs[0][0][-1]))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(lambda value, _: figure(value))
+        axis.set_minor_formatter(NullFormatter())
     axes.legend(loc="upper right", fontsize=9)

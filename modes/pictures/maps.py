@@ -54,7 +54,7 @@ def sweep_figure(sweep: Sweep) -> Figure:
     areas = sweep._regions or regions(sweep.points._codes, {})
     found = {sweep.points._regimes[code]: area for code, area in areas.items() if area.area}
     first, second = sweep.parameters
-    sheet = Sheet(1, sweep.title, shape=(8.0, 4.9), keyed=False)
+    sheet = Sheet(1, sweep.title, shape=(8.0, 4.9))
     axes = sheet.panel(inset=(0.65, 0.55, 1.85))
     _fill(axes, found, _ends(first), _ends(second))
     axes.set(xlabel=short(first.heading, 50), ylabel=short(second.heading, 50))

@@ -6,6 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,6 @@ class Sheet:
         lead: str = "",
         shape: tuple[float, float] | None = None,
         captions: bool = False,
-        keyed: bool = True,
     ) -> None:
         self.columns = count if count <= 3 else 2 if count == 4 else 3
         self.width, self.height = shape or ((7.0, 4.4) if count == 1 else (5.2, 3.9))
@@ -83,7 +83,7 @@ class Sheet:
         leads = _wrapped(lead, across - 0.4, 11, 3)
         self._top = 0.1 + 0.3 * len(heads) + LINE * len(leads) + (0.1 if heads or leads else 0.0)
         self._cell = 0.35 + self.height + (3 * LINE if captions else 0.0) + 0.1
-        self._size = across, self._top + math.ceil(count / self.columns) * self._cell + 0.55 * keyed
+        self._size = across, self._top + math.ceil(count / self.columns) * self._cell
         self.figure = Figure(self._size, facecolor="white")
         self._write(0.2, 0.1, heads, size=15, weight="bold")
         self._write(0.2, 0.13 + 0.3 * len(heads), leads)
@@ -110,17 +110,29 @@ class Sheet:
         )
 
     def finish(self) -> Figure:
-        if self.key:
-            wide = 0.65 + 0.075 * sum(map(len, self.key)) / len(self.key)  # [in] of an entry
-            self.figure.legend(
-                self.key.values(),
-                self.key.keys(),
-                loc="lower center",
-                ncols=min(len(self.key), int(0.9 * self._size[0] / wide)),
-                fontsize=9.5,
-                columnspacing=1.3,
-                borderaxespad=0.1,
-            )
+        """Lengthen the figure by as much as the key needs, and add that."""
+        if not self.key:
+            return self.figure
+        across, down = self._size
+        widest = sorted((0.6 + 0.072 * len(name) for name in self.key), reverse=True)  # [in]
+        columns = max(1, sum(total < across - 0.3 for total in accumulate(widest)))
+        rows = math.ceil(len(self.key) / columns)
+        kept = down / (down + 0.21 * rows + 0.15)
+        self.figure.set_size_inches(across, down / kept)
+        for axes in self.figure.axes:
+            x, y, width, height = axes.get_position().bounds
+            axes.set_position((x, 1 - (1 - y) * kept, width, height * kept))
+        for text in self.figure.texts:
+            text.set_y(1 - (1 - text.get_position()[1]) * kept)
+        self.figure.legend(
+            self.key.values(),
+            self.key.keys(),
+            loc="lower center",
+            ncols=math.ceil(len(self.key) / rows),
+            fontsize=9.5,
+            columnspacing=1.3,
+            borderaxespad=0.2,
+        )
         return self.figure
 
     def _write(self, x: float, y: float, lines: Sequence[str], **font: Any) -> None:
