@@ -190,7 +190,7 @@ def animate(case: Case, result: Simulation, path: Destination) -> None:
         time = float(film.samples.times[k])
         mode = [event.mode for event in result.events if event.time <= time][-1]
         sheet = Sheet(1, case.title)
-        stage = film.stage(sheet, f"t = {figure(time, 3)} s     {brief(mode)}")
+        stage = film.stage(sheet, f"t = {figure(time, 3)} s: {brief(mode)}")
         for contact in contacts:
             if size := float(np.linalg.norm(contact.force[k])):
                 scale = ARROW * film.setting.size * 0.7 / max(typical, size / 1.5)
