@@ -6,7 +6,7 @@ from modes.results import ContactPoint, Level, Mode, Motion, Reaction, Reason, V
 from modes.search.family import Family
 from modes.search.level import Solved
 from wrench.assemble import Assembly
-from wrench.problem import Problem
+from wrench.problem import Problem, linked_groups
 from wrench.scene import Scene
 from wrench.vectors import Array
 
@@ -84,5 +84,22 @@ def mode_of(problem: Problem, family: Family) -> Mode:
     )
 
 
+def _in_doubt(solved: Solved) -> tuple[str, ...]:
+    """The bodies with a contact whose label is open, or that rest only on such contacts."""
+    assembly, settled = solved.problem.assembly, solved.findings.settled
+    pairs, count = assembly.contacts.bodies, len(assembly.reach)
+    links = [pairs[i] for i in settled] + assembly.joints.bodies
+    group = linked_groups(count + 1, [[*pair, count][:2] for pair in links])
+    doubtful = {body for i, pair in enumerate(pairs) if i not in settled for body in pair}
+    doubted = {group[body] for body in doubtful} - {group[count]}
+    return tuple(
+        assembly.scene.bodies[index].name
+        for body, index in enumerate(assembly.scene.free)
+        if body in doubtful or group[body] in doubted
+    )
+
+
 def level_of(solved: Solved, table: tuple[Reason, ...] | None = None) -> Level:
-    return Level(solved.verdict, tuple(mode_of(solved.problem, f) for f in solved.families), table)
+    modes = tuple(mode_of(solved.problem, family) for family in solved.families)
+    in_doubt = _in_doubt(solved) if solved.verdict == "undecided" else None
+    return Level(solved.verdict, modes, table, in_doubt)

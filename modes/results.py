@@ -95,6 +95,7 @@ class Level:
     verdict: Verdict
     modes: tuple[Mode, ...]
     all: tuple[Reason, ...] | None = optional()
+    in_doubt: tuple[str, ...] | None = optional()  # when undecided, the bodies not yet settled
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class Problem:
     forces: Indices  # the columns of f, in the order of the contacts' rows
     motions: Indices  # the columns of u
     sections: dict[str, slice]  # the rows of each kind
+    groups: Indices  # for each free body the work row that it is in; -1 for none
 
     @property
     def twists(self) -> slice:
@@ -196,6 +197,7 @@ def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
         forces,
         motions,
         sections,
+        group,
     )
 
 
@@ -253,24 +255,29 @@ def _sizes(assembly: Assembly, dynamic: bool) -> tuple[float, Array]:
     return rate or 1.0, force
 
 
+def linked_groups(count: int, links: list[list[int]]) -> list[int]:
+    """For each of `count` things, the first of those that a chain of links joins it to."""
+    leader = list(range(count))
+
+    def find(item: int) -> int:
+        while leader[item] != item:
+            leader[item] = leader[leader[item]]
+            item = leader[item]
+        return item
+
+    for link in links:
+        low, high = sorted((find(link[0]), find(link[-1])))
+        leader[high] = low
+    return [find(item) for item in range(count)]
+
+
 def _groups(assembly: Assembly, laws: list[Law]) -> Indices:
     """Numbers the groups of bodies that contacts and joints link; -1 where there is no work row.
 
     Friction that is already sliding can do work on accelerations, so its group has none.
     """
-    leader = list(range(len(assembly.reach)))
-
-    def find(body: int) -> int:
-        while leader[body] != body:
-            leader[body] = leader[leader[body]]
-            body = leader[body]
-        return body
-
-    for bodies in assembly.contacts.bodies + assembly.joints.bodies:
-        low, high = sorted((find(bodies[0]), find(bodies[-1])))
-        leader[high] = low
+    group = linked_groups(len(assembly.reach), assembly.contacts.bodies + assembly.joints.bodies)
     pairs = zip(assembly.contacts.bodies, laws, strict=True)
-    exempt = {find(bodies[0]) for bodies, law in pairs if law.relaxed.force == "edge"}
-    group = [find(body) for body in range(len(leader))]
+    exempt = {group[bodies[0]] for bodies, law in pairs if law.relaxed.force == "edge"}
     number = {first: k for k, first in enumerate(sorted(set(group) - exempt))}
     return np.array([number.get(first, -1) for first in group])

@@ -53,7 +53,7 @@ def mode_start(problem: Problem, family: Family) -> Start:
         state = with_twists(assembly.scene, state, problem.twists_si(x))
     if not family.forces_unique:
         x = _deepest(problem, family)
-    sliding = [i for i, cell in enumerate(family.cells) if cell.force == "edge"]
+    sliding = [i for i, cell in enumerate(family.cells) if cell.label[0] == "S"]
     return Start(state, (x * problem.column_units)[problem.forces], sliding, True)
 
 

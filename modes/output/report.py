@@ -145,6 +145,8 @@ def _level(name: str, level: Level, analysis: Analysis, full: bool, repeat: bool
     if rest := [brief(mode.mode) for mode in level.modes[len(shown) :] if not repeat]:
         yield line()
         yield line(f" Also {listing(rest, 12)}; --full shows them all.")
+    if level.in_doubt:
+        yield line(f" Still in doubt: {listing(level.in_doubt, 10**6 if full else ROWS)}.")
     if level.all is not None:
         words = {True: "yes", False: "no", None: "?"}
         rows = [(r.mode, words[r.feasible], r.fails or "", r.reason) for r in level.all]

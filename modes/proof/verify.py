@@ -22,6 +22,7 @@ from wrench.evidence import Assumptions, Combination, witness_margin
 from wrench.friction import Cell
 from wrench.linkage import in_step
 from wrench.problem import Problem, closing, pose
+from wrench.reduction import reduced, vanishing
 from wrench.scene import Scene, State
 from wrench.vectors import Array
 
@@ -135,6 +136,13 @@ class _LevelChecker:
             self._witness(witness)
         if level["verdict"] != verdict_of(len(self.modes)):
             raise _Invalid(f"{len(self.modes)} modes do not give {quoted(level['verdict'])}")
+        for claim in level["reductions"]:
+            proved = vanishing(self.problem, self._multipliers(claim["multipliers"]), LENIENCY)
+            if set(claim["closed"]) - set(proved.closed) or set(claim["lossless"]) - set(
+                proved.lossless
+            ):
+                raise _Invalid("the multipliers of a reduction do not prove it")
+            self.problem = reduced(self.problem, claim["closed"], claim["lossless"])
         assumed: list[Assumptions] = []
         for step in level["steps"]:
             try:

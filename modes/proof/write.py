@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from modes.errors import ModesError
 from modes.proof.snapshot import snapshot
 from modes.proof.verify import FORMAT, KIND, proved_hold
 from modes.search.lemmas import Found, Lemma, Refuted, Split
 from modes.search.level import Solved
+from wrench.assemble import Indices
 from wrench.problem import Problem
+from wrench.vectors import Array
 
 
 def certificate(title: str, levels: Sequence[Solved]) -> dict[str, Any]:
@@ -40,11 +44,18 @@ def _level(solved: Solved) -> dict[str, Any]:
         }
         for family in solved.families
     ]
+    reductions = []
+    if reduction := solved.findings.reduction:
+        rows = np.flatnonzero(reduction.y)
+        multipliers = _multipliers(problem, rows, reduction.y[rows])
+        claims = {"closed": reduction.closed, "lossless": reduction.lossless}
+        reductions.append({**claims, "multipliers": multipliers})
     return {
         "level": solved.level,
         "velocities": "quasistatic" if solved.inherits else "case",
         "verdict": solved.verdict,
         "modes": modes,
+        "reductions": reductions,
         "steps": _steps(problem, proof) if proof else [],
     }
 
@@ -56,7 +67,9 @@ def _steps(problem: Problem, root: Lemma) -> list[dict[str, Any]]:
     stack = [root]
     while stack:
         lemma = stack[-1]
-        if isinstance(lemma, Split) and (new := [c for c in lemma.cases if c not in numbers]):
+        if isinstance(lemma, Split) and (
+            new := [c for c in lemma.cases.values() if c not in numbers]
+        ):
             stack += new
             continue
         stack.pop()
@@ -71,16 +84,20 @@ def _step(problem: Problem, lemma: Lemma, numbers: dict[Lemma, int]) -> dict[str
         case Found():
             return {"mode": lemma.mode}
         case Split():
-            cells = problem.laws[lemma.contact].parts(lemma.whole)
-            cases = {c.name: numbers[case] for c, case in zip(cells, lemma.cases, strict=True)}
+            cases = {name: numbers[case] for name, case in lemma.cases.items()}
             return {"split": lemma.contact, "cell": lemma.whole.name, "cases": cases}
         case Refuted():
-            values = (lemma.multipliers / problem.row_units[lemma.rows]).tolist()
-            entries = list(zip(lemma.rows.tolist(), values, strict=True))
-            multipliers = {
-                name: [[row - rows.start, y] for row, y in entries if rows.start <= row < rows.stop]
-                for name, rows in problem.sections.items()
-            }
+            multipliers = _multipliers(problem, lemma.rows, lemma.multipliers)
             assumes = {str(i): sorted(c.name for c in cells) for i, cells in lemma.assumes.items()}
             return {"refutes": assumes, "multipliers": multipliers}
     raise ValueError("a proof cannot rest on a doubt")
+
+
+def _multipliers(problem: Problem, rows: Indices, values: Array) -> dict[str, list[list[float]]]:
+    entries = list(zip(rows.tolist(), (values / problem.row_units[rows]).tolist(), strict=True))
+    return {
+        name: [
+            [row - section.start, y] for row, y in entries if section.start <= row < section.stop
+        ]
+        for name, section in problem.sections.items()
+    }

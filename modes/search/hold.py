@@ -15,6 +15,7 @@ from wrench.problem import Problem
 from wrench.solvers.conic import Program
 
 NUDGE = 1e-6  # [of a body's load] an equilibrium that such a wrench can remove is marginal
+LEAST_TIME = 0.5  # [s] the equilibrium is worth this much even when the budget is spent
 BATCH = 256  # nudges that are tested at once
 
 
@@ -26,7 +27,7 @@ def in_equilibrium(problem: Problem, budget: Budget) -> bool | None:
         return bool(findings.modes) or (
             False if findings.finished and not findings.doubts else None
         )
-    lemma = Oracle(problem).decide(cells)
+    lemma = Oracle(problem, lambda: max(budget.left, LEAST_TIME)).decide(cells)
     return None if isinstance(lemma, Doubt) else isinstance(lemma, Found)
 
 

@@ -54,7 +54,7 @@ class Split(Lemma):
 
     contact: int
     whole: Cell
-    cases: tuple[Lemma, ...]
+    cases: dict[str, Lemma]  # by the name of the part
 
 
 def resolve(contact: int, whole: Cell, cases: Sequence[Assumptions]) -> dict[int, frozenset[Cell]]:

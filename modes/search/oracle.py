@@ -1,36 +1,82 @@
 """Asks the solvers about a labelling, and believes only what `wrench.evidence` confirms."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from modes.search.lemmas import Doubt, Found, Refuted
 from wrench.evidence import CLOSE, Combination, witness_margin
 from wrench.friction import Cell
 from wrench.problem import Problem
+from wrench.reduction import Reduction, may_break, opening_column, reduced, reducible, vanishing
 from wrench.solvers.conic import widest_margin
 from wrench.solvers.newton import MAX_UNKNOWNS, Polisher
-from wrench.solvers.simplex import Outcome, Simplex
+from wrench.solvers.simplex import MotionSimplex, Outcome, Simplex
 from wrench.vectors import Array
 
+WORTH_REDUCING = 4  # contacts
+WORTH_FILTERING = 16  # contacts
+REDUCING_ROUNDS = 12  # each drops the terms that its solution shows can be positive
 MAX_CUTS = 80  # rounds of new tangent planes for one labelling; each quarters a cone's excess
 
 
 class Oracle:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    """`seconds()` gives the time that one solve may still take."""
+
+    def __init__(self, problem: Problem, seconds: Callable[[], float] = lambda: math.inf) -> None:
+        self.problem, self.seconds = problem, seconds
+        self.timed_out = False  # whether a doubt came from the lack of time
         self.close = False  # whether any refutation was within round-off of a threshold
+        self._credit = 100
         self._polishers: dict[str, Polisher] = {}
 
     @cached_property
     def quick(self) -> Simplex:
-        return Simplex(self.problem, "quick")
+        return Simplex(self.problem, "quick", self.seconds)
+
+    @cached_property
+    def motion(self) -> MotionSimplex:
+        return MotionSimplex(self.problem, "quick", self.seconds)
 
     @cached_property
     def careful(self) -> Simplex:
-        return Simplex(self.problem, "careful")
+        return Simplex(self.problem, "careful", self.seconds)
+
+    def reduce(self) -> Reduction | None:
+        """Find the contacts that cannot break and the groups that can lose no power, and go on with
+        the problem that is left."""
+        problem = self.problem
+        if (
+            len(problem.laws) < WORTH_REDUCING
+            or problem.level == "kinematic"
+            or not reducible(problem)
+        ):
+            return None
+        columns = [opening_column(problem, i) for i in may_break(problem)]
+        columns += range(problem.size)[problem.losses]
+        program = self.motion if self.motion.whole else self.quick
+        program.assume([law.relaxed for law in problem.laws])
+        for _ in range(REDUCING_ROUNDS):
+            outcome = program.solve_with_some_of(columns) if columns else Outcome()
+            if outcome.x is None:
+                break
+            columns = [column for column in columns if outcome.x[column] < 1e-7]
+        if outcome.y is None or not outcome.y.any():
+            return None
+        reduction = vanishing(problem, outcome.y)
+        self.problem = reduced(problem, reduction.closed, reduction.lossless)
+        return reduction
 
     def probe(self, cells: Sequence[Cell]) -> Refuted | Array | None:
         """For any labelling: a refutation, or else a point that may guide the search."""
+        self._credit += 1
+        if self._credit > 0 and len(cells) >= WORTH_FILTERING:
+            self.motion.assume(cells)
+            refuted = self._refutation(cells, self.motion.solve().y)
+            # The cheap test is made while at least about one in four succeeds, and otherwise rarely.
+            self._credit = min(200, self._credit + (24 if refuted else -10))
+            if refuted:
+                return refuted
         self.quick.assume(cells)
         outcome = self.quick.solve()
         if outcome.x is not None:
@@ -68,6 +114,7 @@ class Oracle:
         return Found(self._whole_mode(cells), tuple(cells), x, margin)
 
     def doubt(self, cells: Sequence[Cell]) -> Doubt:
+        self.timed_out |= self.seconds() <= 0
         return Doubt(self._whole_mode(cells))
 
     def cut(self, program: Simplex, cells: Sequence[Cell], x: Array, excess: float) -> bool:
@@ -90,7 +137,7 @@ class Oracle:
         if any(cell.round for cell in cells):
             # A second-order cone program finds the witness. A refutation is more exact from linear
             # programs that close in on the cones from outside.
-            yield Outcome(widest_margin(self.problem, cells).x)
+            yield Outcome(widest_margin(self.problem, cells, self.seconds()).x)
             for _ in range(MAX_CUTS):
                 x = _point(outcome)
                 if x is None or not self.cut(self.careful, cells, x, 2e-10):
@@ -99,7 +146,7 @@ class Oracle:
         yield self.careful.solve(afresh=True)
         self.quick.assume(cells)
         yield self.quick.solve(afresh=True)
-        yield widest_margin(self.problem, cells)
+        yield widest_margin(self.problem, cells, self.seconds())
 
     def _refutation(self, cells: Sequence[Cell], y: Array | None) -> Refuted | None:
         if y is None or not y.any():

@@ -1,24 +1,26 @@
-"""The pruned search: a tree of partial labellings, in which each dead end leaves a lemma.
+"""The whole search for a level's modes: reduce, descend, and settle contacts one by one.
 
-An unlabelled contact keeps what all its labels share, so one infeasible node refutes everything
-under it. A refutation names the few labels that it needs. The search jumps back over every choice
-that is not among them, and recalls the lemma whenever those labels meet again.
+A plain descent ends most searches. When it runs long, the labels that no mode has shown yet are
+tried at each contact alone, for a few nodes each. A contact left with one label keeps it from then
+on, which makes its neighbours easy in turn. The two alternate, with more nodes each round.
 """
 
-import math
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from modes.budget import Budget
-from modes.search.lemmas import Doubt, Found, Lemma, Memory, Split, resolve
-from modes.search.oracle import MAX_CUTS, Oracle
-from wrench.evidence import FIT
-from wrench.friction import Cell
+from modes.search.descent import Branch, Descent
+from modes.search.lemmas import Found, Lemma
+from modes.search.oracle import Oracle
 from wrench.problem import Problem
-from wrench.sectors import inner
-from wrench.vectors import Array
+from wrench.reduction import Reduction
 
-POLISH_EVERY = 3  # sector splits between attempts at a witness
+FIRST_DESCENT = 300  # nodes, beyond one for each contact
+FIRST_PROBE = 12  # nodes for one label of one contact
+GROWTH = 4
+LARGE = 100  # contacts
 
 
 @dataclass
@@ -27,22 +29,29 @@ class Findings:
     doubts: list[str] = field(default_factory=list)  # modes that could not be decided
     finished: bool = False
     close: bool = False  # some refutation was within round-off of a threshold
-    proof: Lemma | None = None
+    reduction: Reduction | None = None
+    proof: Lemma | None = None  # for the problem that the reduction leaves
+    settled: set[int] = field(default_factory=set)  # contacts proved to have a single label
     nodes: int = 0
 
 
-@dataclass
-class _Branch:
-    contact: int
-    whole: Cell
-    waiting: list[Cell]
-    x: Array | None
-    cases: dict[Cell, Lemma] = field(default_factory=dict)
-
-
 def search(problem: Problem, budget: Budget, learn: bool = True) -> Findings:
-    """Every feasible mode. `learn=False` neither jumps back nor recalls, to test both."""
-    return _Search(problem, budget, learn).run()
+    """Every feasible mode. `learn=False` gives the bare tree, to test the rest against."""
+    oracle = Oracle(problem, lambda: budget.left)
+    reduction = oracle.reduce() if learn and not budget.spent else None
+    searcher = _Searcher(Descent(oracle, learn), budget)
+    proof = searcher.run() if learn else searcher.descent.explore(searcher.limit(10**18))
+    descent = searcher.descent
+    return Findings(
+        list(descent.found.values()),
+        list(descent.doubts),
+        proof is not None and not oracle.timed_out,
+        oracle.close,
+        reduction,
+        proof,
+        {i for i, b in searcher.roots.items() if len({cell.label for cell in b.waiting}) <= 1},
+        descent.nodes,
+    )
 
 
 def search_mode(problem: Problem, labels: Sequence[str], budget: Budget) -> Findings:
@@ -51,147 +60,94 @@ def search_mode(problem: Problem, labels: Sequence[str], budget: Budget) -> Find
     return search(replace(problem, laws=laws), budget)
 
 
-class _Search:
-    def __init__(self, problem: Problem, budget: Budget, learn: bool) -> None:
-        self.problem, self.budget, self.learn = problem, budget, learn
-        self.oracle, self.memory, self.findings = Oracle(problem), Memory(), Findings()
-        self.cells = [law.relaxed for law in problem.laws]
-        self.path: list[_Branch] = []
-        self.pairs = [frozenset((c.a, c.b)) for c in problem.assembly.scene.contacts]
+class _Searcher:
+    def __init__(self, descent: Descent, budget: Budget) -> None:
+        self.descent, self.budget = descent, budget
+        self.roots: dict[int, Branch] = {}  # what is known of each contact, given the fixed ones
 
-    def run(self) -> Findings:
-        findings = self.findings
-        while not self.budget.spent:
-            findings.nodes += 1
-            if findings.nodes % 64 == 0:
+    def limit(self, nodes: int, done: Callable[[], bool] = lambda: False) -> Callable[[], bool]:
+        descent, end = self.descent, self.descent.nodes + nodes
+
+        def stop() -> bool:
+            if descent.nodes % 32 == 31:
                 self.budget.report(
-                    f"{self.problem.level}: {findings.nodes:,} labellings tried, "
-                    f"{len(findings.modes):,} modes found"
+                    f"{descent.problem.level}: {descent.nodes:,} labellings tried, "
+                    f"{len(descent.found):,} modes found"
                 )
-            lemma = self._visit()
-            if lemma is not None and (proof := self._retreat(lemma)):
-                findings.finished, findings.proof = True, proof
+            return descent.nodes >= end or self.budget.spent or done()
+
+        return stop
+
+    def run(self) -> Lemma | None:
+        descent, count = self.descent, len(self.descent.cells)
+        nodes, probe, lemma = FIRST_DESCENT, FIRST_PROBE, None
+        trail: list[Branch] = []
+        while lemma is None and not self.budget.spent:
+            lemma = descent.explore(self.limit(count + nodes, self._ready_to_probe), trail)
+            fixed = -1
+            while lemma is None and fixed < len(descent.path) and not self.budget.spent:
+                fixed = len(descent.path)
+                lemma = self._sweep(probe, waste=nodes // 4)
+                if fixed < len(descent.path):
+                    trail.clear()
+            nodes, probe = GROWTH * nodes, GROWTH * probe // 2
+        return lemma and descent.retreat(lemma, 0)
+
+    def _ready_to_probe(self) -> bool:
+        """On a large scene, probing starts as soon as there is a mode to compare with."""
+        return len(self.descent.cells) > LARGE and bool(self.descent.found) and not self.roots
+
+    def _sweep(self, nodes: int, waste: int) -> Lemma | None:
+        """Probe the contacts that are not fixed. Gives a lemma if that closes the search.
+
+        It ends early once it has spent `waste` more nodes in vain than to good effect.
+        """
+        descent, laws = self.descent, self.descent.problem.laws
+        if not self.roots:
+            self.roots = {i: descent.branch(i, None) for i in _outwards(descent.problem)}
+        for contact, root in self.roots.items():
+            if waste < 0 or self.budget.spent:
                 break
-            branch = self.path[-1]
-            self.cells[branch.contact] = branch.waiting.pop()
-        findings.close = self.oracle.close
-        return findings
-
-    def _visit(self) -> Lemma | None:
-        """Close the present node with a lemma, or open a branch under it."""
-        x = None
-        if self.path:
-            last = self.path[-1]
-            if known := self.memory.recall(self.cells, last.contact):
-                return known
-            if (
-                last.x is not None
-                and self._misfit(last.contact, self.cells[last.contact], last.x) < FIT
-            ):
-                x = last.x  # the point that suited the parent suits this node too
-        labelled = len(self.path) >= len(self.cells)
-        for _ in range(MAX_CUTS):
-            if x is None:
-                answer = self.oracle.probe(self.cells)
-                if isinstance(answer, Lemma):
-                    return answer
-                x = answer
-            # While sectors are split, the round cones beside them have to keep up.
-            excess = self._finest() ** 2 / 16 if labelled else 0.0
-            if (
-                x is None
-                or not excess
-                or not self.oracle.cut(self.oracle.quick, self.cells, x, excess)
-            ):
-                break
-            x = None
-        if not labelled:
-            self.path.append(self._label(x))
-            return None
-        lemma = self._sectors(x) if self._finest() else self.oracle.decide(self.cells)
-        if isinstance(lemma, Found):
-            self.findings.modes.append(lemma)
-        elif isinstance(lemma, Doubt):
-            self.findings.doubts.append("".join(cell.label for cell in self.cells))
-        return lemma
-
-    def _finest(self) -> float:
-        """The width of the narrowest sector; zero if the labelling is convex."""
-        return min((cell.width for cell in self.cells if cell.loose), default=0.0)
-
-    def _sectors(self, x: Array | None) -> Found | Doubt | None:
-        """Find a witness of a sliding mode, or else split the sector that fits the law worst."""
-        cells = self.cells
-        due = (len(self.path) - len(cells)) % POLISH_EVERY == 0
-        if x is not None and due and (found := self.oracle.polish(cells, x)):
-            return found
-        splittable = [i for i, cell in enumerate(cells) if cell.children]
-        if not splittable:
-            return (x is not None and self.oracle.polish(cells, x)) or self.oracle.doubt(cells)
-
-        def looseness(i: int) -> float:
-            error = 0.0 if x is None else cells[i].misfit(x[self.problem.block(i)].tolist())[0]
-            return (error + 1e-9) * cells[i].width
-
-        self.path.append(self._branch(max(splittable, key=looseness), x))
+            if descent.cells[contact] is not laws[contact].relaxed:
+                continue
+            before = descent.nodes
+            if lemma := self._probe(root, nodes):
+                return lemma
+            waste += (descent.nodes - before) * (1 if len(root.waiting) <= 1 else -1)
+            if len(root.waiting) <= 1:
+                last = root.waiting or [laws[contact].cells[0]]
+                descent.enter(Branch(contact, root.whole, list(last), cases=root.cases))
+                if known := root.cases.get(last[0]) or descent.memory.recall(
+                    descent.cells, contact
+                ):
+                    return known
         return None
 
-    def _retreat(self, lemma: Lemma) -> Lemma | None:
-        """Go back to the last branch that has a cell left to try; at the root, give the proof."""
-        while self.path:
-            branch = self.path[-1]
-            contact, whole = branch.contact, branch.whole
-            among = lemma.assumes.get(contact)
-            if (among and not whole.within(among)) or not (
-                self.learn or isinstance(lemma, Found | Doubt)
-            ):
-                if self.learn:
-                    self.memory.keep(lemma, contact)
-                for cell in among if among and not whole.within(among) else [self.cells[contact]]:
-                    branch.cases.setdefault(cell, lemma)
-                branch.waiting = [cell for cell in branch.waiting if cell not in branch.cases]
-                if branch.waiting:
-                    return None
-                cases = tuple(
-                    branch.cases[cell] for cell in self.problem.laws[contact].parts(whole)
-                )
-                assumes = resolve(contact, whole, [case.assumes for case in cases])
-                lemma = Split(assumes, contact, whole, cases)
-            self.cells[contact] = whole
-            self.path.pop()
-        return lemma
+    def _probe(self, root: Branch, nodes: int) -> Lemma | None:
+        """Try to refute one contact's labels that no mode has shown, until one of them resists."""
+        descent, seen = self.descent, self.descent.seen[root.contact]
+        while len(root.waiting) > 1 and (new := [c for c in root.waiting if c.label not in seen]):
+            descent.enter(Branch(root.contact, root.whole, new[:1]))
+            lemma = descent.explore(self.limit(nodes, partial(seen.__contains__, new[0].label)))
+            relevant = lemma is not None and descent.record(root, lemma)
+            descent.leave()
+            if not relevant:
+                return lemma
+        return None
 
-    def _misfit(self, contact: int, cell: Cell, x: Array) -> float:
-        """By how much x breaks a cell's facets."""
-        block, worst = x[self.problem.block(contact)].tolist(), 0.0
-        for weights, sense, _, constant in cell.facets:
-            value = inner(weights, block) + constant
-            worst = max(worst, abs(value) if sense == "=" else (sense == ">") * 1e3 * FIT - value)
-        return worst
 
-    def _label(self, x: Array | None) -> _Branch:
-        """Split the contact that breaks its law most, unless a pair of bodies is half labelled."""
-        laws = self.problem.laws
-        unlabelled = [i for i, law in enumerate(laws) if self.cells[i] is law.relaxed]
-        if self.path:
-            pair = self.pairs[self.path[-1].contact]
-            unlabelled = [i for i in unlabelled if self.pairs[i] == pair] or unlabelled
-        if x is None:
-            return self._branch(unlabelled[0], x)
-        return self._branch(max(unlabelled, key=lambda i: self._violation(i, x)), x)
-
-    def _branch(self, contact: int, x: Array | None) -> _Branch:
-        whole = self.cells[contact]
-        parts = list(self.problem.laws[contact].parts(whole))
-        if x is not None:
-            parts.sort(key=lambda cell: -self._misfit(contact, cell, x))
-        return _Branch(contact, whole, parts, x)
-
-    def _violation(self, contact: int, x: Array) -> float:
-        """How far the contact's power is from the most that its friction can lose."""
-        cell = self.problem.laws[contact].relaxed
-        block, k = x[self.problem.block(contact)].tolist(), cell.slips
-        power = sum(block[j] * block[k + 1 + j] for j in range(k + 1))
-        if cell.force != "cone":
-            return float(block[0] * block[k + 1])
-        return float(power + cell.mu * block[0] * math.hypot(*block[k + 2 :]))
+def _outwards(problem: Problem) -> list[int]:
+    """The contacts, from those on fixed and driven bodies outwards."""
+    bodies = problem.assembly.contacts.bodies
+    of_body: dict[int, list[int]] = {}
+    for contact, pair in enumerate(bodies):
+        for body in pair:
+            of_body.setdefault(body, []).append(contact)
+    order = dict.fromkeys(contact for contact, pair in enumerate(bodies) if len(pair) == 1)
+    queue = deque(order)
+    while queue:
+        for body in bodies[queue.popleft()]:
+            new = [contact for contact in of_body.pop(body, ()) if contact not in order]
+            order.update(dict.fromkeys(new))
+            queue += new
+    return list(order | dict.fromkeys(range(len(bodies))))

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from wrench.friction import Cell, Facet
 from wrench.problem import Problem
-from wrench.solvers.simplex import Outcome
+from wrench.solvers.simplex import GRACE, Outcome
 from wrench.vectors import Array
 
 ACCURACY = 1e-12  # asked for; the caller checks what comes back
@@ -21,8 +21,13 @@ Terms = Mapping[int, float]  # a linear form, as column: weight
 class Program:
     """Minimise ½ Σ weight x² + cost · x, with tau = 1, over conditions added one by one."""
 
-    def __init__(self, problem: Problem, sections: Iterable[str] = ("balance", "motion")) -> None:
-        self.problem = problem
+    def __init__(
+        self,
+        problem: Problem,
+        sections: Iterable[str] = ("balance", "motion"),
+        seconds: float = math.inf,
+    ) -> None:
+        self.problem, self.seconds = problem, seconds
         self.size, self.status = problem.size, ""
         self._equal: list[tuple[Terms, float]] = [({problem.size - 1: 1.0}, 1.0)]
         self._at_least: list[tuple[Terms, float]] = []
@@ -107,6 +112,7 @@ class Program:
         settings = clarabel.DefaultSettings()
         settings.verbose, settings.max_threads = False, 1
         settings.reduced_tol_feas = settings.reduced_tol_gap_abs = ENOUGH
+        settings.time_limit = self.seconds + GRACE
         settings.reduced_tol_gap_rel = ENOUGH
         settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = ACCURACY
         solution = clarabel.DefaultSolver(
@@ -127,9 +133,9 @@ class Program:
         return np.array(solution.x) if solved else None, multipliers
 
 
-def widest_margin(problem: Problem, cells: Sequence[Cell]) -> Outcome:
+def widest_margin(problem: Problem, cells: Sequence[Cell], seconds: float = math.inf) -> Outcome:
     """For one labelling: the largest margin that its strict motions reach."""
-    program = Program(problem)
+    program = Program(problem, seconds=seconds)
     margin = program.variable()
     program.at_least({margin: -1.0}, -1.0)
     for index, cell in enumerate(cells):

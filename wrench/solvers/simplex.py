@@ -1,12 +1,15 @@
 """A problem kept inside HiGHS, so that changing a label only changes bounds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import compress
+from operator import is_not
+from typing import Any, Literal
 
 import highspy
 import numpy as np
+from scipy import sparse
 
 from wrench.friction import Cell, Facet
 from wrench.problem import Problem
@@ -16,6 +19,7 @@ Form = Literal["quick", "careful", "closed"]
 Place = tuple[bool, int]  # (is a row, index)
 Bounds = dict[Place, tuple[float, float]]
 
+GRACE = 0.1  # [s] a solve may overrun the time that is left, so that small ones always end
 FREE = (-math.inf, math.inf)
 Status = highspy.HighsModelStatus
 
@@ -39,8 +43,10 @@ class Simplex:
     closed    tau = 1 and strict inequalities taken as weak: for the ranges of a feasible mode.
     """
 
-    def __init__(self, problem: Problem, form: Form) -> None:
-        self.problem, self.form = problem, form
+    def __init__(
+        self, problem: Problem, form: Form, seconds: Callable[[], float] = lambda: math.inf
+    ) -> None:
+        self.problem, self.form, self.seconds = problem, form, seconds
         self.highs = highs = highspy.Highs()
         tolerance = 1e-9 if form == "quick" else 1e-10
         for option, value in {
@@ -48,6 +54,10 @@ class Simplex:
             "presolve": "off",  # it would discard the basis and the ray
             "solver": "simplex",
             "threads": 1,
+            "simplex_scale_strategy": 0,  # the problem is scaled already
+            "simplex_dual_edge_weight_strategy": 1,  # Devex: exact weights cost more than they save
+            # With no cost to minimise, a perturbed one only makes it wander among feasible points.
+            "dual_simplex_cost_perturbation_multiplier": float(form != "quick"),
             "small_matrix_value": 1e-12,
             "large_matrix_value": 1e30,
             "primal_feasibility_tolerance": tolerance,
@@ -55,38 +65,51 @@ class Simplex:
             "simplex_iteration_limit": 1000 + 50 * problem.size,
         }.items():
             highs.setOptionValue(option, value)
-        size, equations = problem.size, problem.equations
-        lower, upper = np.full(size, -np.inf), np.full(size, np.inf)
-        lower[problem.losses] = 0.0
-        lower[-1] = 0.0 if form == "careful" else 1.0
-        if form != "quick":
-            upper[-1] = 1.0
-        if form == "careful":
-            lower[problem.twists], upper[problem.twists] = -1.0, 1.0
-        highs.addVars(size, lower, upper)
-        self.equation_count = count = equations.shape[0]
-        zeros = np.zeros(count)
-        highs.addRows(
-            count, zeros, zeros, equations.nnz, equations.indptr, equations.indices, equations.data
-        )
-        self._row_count = count
-        if form == "careful":
-            highs.addVar(0.0, 1.0)
-            highs.changeColCost(size, -1.0)
-            highs.changeRowBounds(self._add_row([size - 1, size], [1.0, -1.0]), 0.0, math.inf)
+        self._load()
         self._rows: dict[tuple[int, tuple[float, ...], float, bool], int] = {}
         self._known: dict[tuple[int, Cell], Bounds] = {}
         self._applied: list[Bounds] = [{} for _ in problem.laws]
         self.cells: list[Cell | None] = [None] * len(problem.laws)
-        self.solves = 0
+
+    def _load(self) -> None:
+        problem, highs, size = self.problem, self.highs, self.problem.size
+        lower, upper = np.full(size, -np.inf), np.full(size, np.inf)
+        lower[problem.losses] = 0.0
+        lower[-1] = 0.0 if self.form == "careful" else 1.0
+        if self.form != "quick":
+            upper[-1] = 1.0
+        if self.form == "careful":
+            lower[problem.twists], upper[problem.twists] = -1.0, 1.0
+        highs.addVars(size, lower, upper)
+        self._add_rows(problem.equations, 0.0, 0.0)
+        if self.form == "careful":
+            highs.addVar(0.0, 1.0)
+            highs.changeColCost(size, -1.0)
+            highs.changeRowBounds(self._add_row([size - 1, size], [1.0, -1.0]), 0.0, math.inf)
+
+    def _add_rows(self, rows: sparse.csr_array, low: Array | float, high: float) -> None:
+        count = rows.shape[0]
+        bounds = (np.full(count, low), np.full(count, high))
+        self.highs.addRows(count, *bounds, rows.nnz, rows.indptr, rows.indices, rows.data)
+
+    def _conditions(self, cell: Cell) -> Sequence[Facet]:
+        return cell.facets
+
+    def _place(self, column: int) -> Place:
+        return (False, column)
+
+    def _point(self, solution: Any) -> Array:
+        return np.array(solution.col_value[: self.problem.size])
+
+    def _multipliers(self, duals: Array) -> Array:
+        return -duals[: self.problem.equations.shape[0]]
 
     def assume(self, cells: Sequence[Cell]) -> None:
-        for index, cell in enumerate(cells):
-            if cell is not self.cells[index]:
-                if (index, cell) not in self._known:
-                    self._known[index, cell] = self._bounds(index, cell.facets)
-                self._apply(index, self._known[index, cell])
-                self.cells[index] = cell
+        for index in list(compress(range(len(cells)), map(is_not, cells, self.cells))):
+            self.cells[index] = cell = cells[index]
+            if (index, cell) not in self._known:
+                self._known[index, cell] = self._bounds(index, self._conditions(cell))
+            self._apply(index, self._known[index, cell])
 
     def impose(self, index: int, facets: Sequence[Facet]) -> None:
         """Give one contact just these conditions."""
@@ -110,21 +133,28 @@ class Simplex:
         highs = self.highs
         if afresh:
             highs.clearSolver()
+        # HiGHS counts its limit from its first run, not from this one.
+        highs.setOptionValue("time_limit", highs.getRunTime() + self.seconds() + GRACE)
         highs.run()
-        self.solves += 1
         status = highs.getModelStatus()
         if status == Status.kOptimal:
             solution = highs.getSolution()
-            x = np.array(solution.col_value[: self.problem.size])
+            x = self._point(solution)
             if self.form != "careful":
                 return Outcome(x)
-            return Outcome(x, -np.array(solution.row_dual[: self.equation_count]))
+            return Outcome(x, self._multipliers(np.array(solution.row_dual)))
         if status == Status.kInfeasible:
             _, exists, ray = highs.getDualRay()
-            return Outcome(
-                y=-np.array(ray[: self.equation_count]) if exists else None, infeasible=True
-            )
+            return Outcome(y=self._multipliers(ray) if exists else None, infeasible=True)
         return Outcome(unbounded=status == Status.kUnbounded)
+
+    def solve_with_some_of(self, columns: list[int]) -> Outcome:
+        """Solve with the sum of these unknowns at least 1."""
+        row = self._add_row(columns, [1.0] * len(columns))
+        self.highs.changeRowBounds(row, 1.0, math.inf)
+        outcome = self.solve()
+        self.highs.changeRowBounds(row, *FREE)
+        return outcome
 
     def minimise(self, cost: Array) -> tuple[float, Array | None] | None:
         """The least `cost · x` (perhaps minus infinity) and where; None if the solver gave up."""
@@ -139,8 +169,7 @@ class Simplex:
 
     def _add_row(self, columns: list[int], weights: list[float]) -> int:
         self.highs.addRow(*FREE, len(columns), np.array(columns, np.int32), np.array(weights))
-        self._row_count += 1
-        return int(self._row_count - 1)
+        return int(self.highs.getNumRow() - 1)
 
     def _bounds(self, index: int, facets: Sequence[Facet]) -> Bounds:
         start = self.problem.starts[index]
@@ -154,7 +183,7 @@ class Simplex:
             high = 0.0 if sense == "=" else math.inf
             by_margin = sense == ">" and self.form == "careful"
             if len(columns) == 1 and not by_margin:
-                place = (False, columns[0])
+                place = self._place(columns[0])
                 low, high = sorted((low / values[0], high / values[0]))
             else:
                 key = (index, weights, constant, by_margin)
@@ -174,3 +203,63 @@ class Simplex:
             if wanted != before.get(place, FREE):
                 is_row, at = place
                 (self.highs.changeRowBounds if is_row else self.highs.changeColBounds)(at, *wanted)
+
+
+class MotionSimplex(Simplex):
+    """The quick program for the motion alone, with the work rows that have no forces in them.
+
+    Its only unknowns are z and tau; each u and each loss is the value of a row. That makes it several
+    times cheaper, and many labellings fail on their motion.
+    """
+
+    def _load(self) -> None:
+        problem, equations = self.problem, self.problem.equations
+        motion, work = np.r_[problem.sections["motion"]], np.r_[problem.sections["work"]]
+        pushed = abs(equations[work][:, np.r_[problem.forces, problem.reactions]]).sum(axis=1) > 0
+        self.whole = not pushed.any()  # whether it has every work row
+        self._kept, self._columns = (
+            np.r_[motion, work[~pushed]],
+            np.r_[problem.twists, problem.size - 1],
+        )
+        self._matrix = equations[self._kept][:, self._columns].tocsr()
+        contacts, joints = len(problem.motions), len(motion) - len(problem.motions)
+        self._valued = np.r_[problem.motions, np.arange(problem.size)[problem.losses][~pushed]]
+        self._values = np.r_[:contacts, len(motion) : len(self._kept)]
+        self._row_of = dict(zip(self._valued.tolist(), self._values.tolist(), strict=True))
+        self._sums: list[tuple[list[int], list[float]]] = []  # what each added row is made of
+        count = len(self._columns)
+        self.highs.addVars(count, np.r_[np.full(count - 1, -np.inf), 1.0], np.full(count, np.inf))
+        self._add_rows(
+            self._matrix, np.where(self._kept < motion[:1] + contacts, -np.inf, 0.0), np.inf
+        )
+        for row in range(contacts, contacts + joints):
+            self.highs.changeRowBounds(row, 0.0, 0.0)
+
+    def _conditions(self, cell: Cell) -> Sequence[Facet]:
+        return cell.motion_facets
+
+    def _place(self, column: int) -> Place:
+        return (True, self._row_of[column])
+
+    def _add_row(self, columns: list[int], weights: list[float]) -> int:
+        rows, matrix = [self._row_of[column] for column in columns], self._matrix
+        total = np.zeros(matrix.shape[1])
+        for row, weight in zip(rows, weights, strict=True):
+            span = slice(matrix.indptr[row], matrix.indptr[row + 1])
+            total[matrix.indices[span]] += weight * matrix.data[span]
+        self._sums.append((rows, weights))
+        return super()._add_row(np.flatnonzero(total).tolist(), total[total != 0].tolist())
+
+    def _point(self, solution: Any) -> Array:
+        x = np.zeros(self.problem.size)
+        x[self._columns] = solution.col_value
+        x[self._valued] = (self._matrix @ x[self._columns])[self._values]
+        return x
+
+    def _multipliers(self, duals: Array) -> Array:
+        own, added = duals[: len(self._kept)].copy(), duals[len(self._kept) :]
+        for k in np.flatnonzero(added).tolist():
+            own[self._sums[k][0]] += added[k] * np.array(self._sums[k][1])
+        y = np.zeros(self.problem.equations.shape[0])
+        y[self._kept] = -own
+        return y
