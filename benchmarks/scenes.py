@@ -97,7 +97,9 @@ def arch(count, thickness=0.2, friction=0.7):
             "position": [math.cos((k + 0.5) * step), 0, math.sin((k + 0.5) * step)],
             "rotation": {"rpy": [0, -(k + 0.5) * step, 0]},
             "mass": 1,
-            "inertia": [(a**2 + b**2) / 12 for a, b in ((0.5, step), (step, thickness), (thickness, 0.5))],
+            "inertia": [
+                (a**2 + b**2) / 12 for a, b in ((0.5, step), (step, thickness), (thickness, 0.5))
+            ],
         }
         for k in range(count)
     ]
@@ -106,7 +108,9 @@ def arch(count, thickness=0.2, friction=0.7):
         c, s = math.cos(k * step), math.sin(k * step)
         for r in (1 - thickness / 2, 1 + thickness / 2):
             for y in (-0.25, 0.25):
-                contacts.append(_touch(names[k + 1], names[k], (r * c, y, r * s), (-s, 0, c), friction))
+                contacts.append(
+                    _touch(names[k + 1], names[k], (r * c, y, r * s), (-s, 0, c), friction)
+                )
     return {"body": bodies, "contact": contacts}
 
 

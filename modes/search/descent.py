@@ -154,8 +154,7 @@ class Descent:
         """Find a witness of a mode that is not convex, or else split the cell that fits worst."""
         cells = self.cells
         splittable = [i for i, cell in enumerate(cells) if cell.children]
-        due = (len(self.path) - len(cells)) % FADING = 0.98  # what is left of a contact's activity after each new lemma
-POLISH_EVERY == 0 or not splittable
+        due = (len(self.path) - len(cells)) % POLISH_EVERY == 0 or not splittable
         if x is not None and due and (found := self.oracle.polish(cells, x)):
             return found
         if not splittable:

@@ -73,7 +73,7 @@ class Oracle:
         if self._credit > 0 and len(cells) >= WORTH_FILTERING:
             self.motion.assume(cells)
             refuted = self._refutation(cells, self.motion.solve().y)
-            # The cheap test is made while at least about one in four succeeds, and otherwise rarely.
+            # The cheap test is made while about one in four succeeds, and otherwise rarely.
             self._credit = min(200, self._credit + (24 if refuted else -10))
             if refuted:
                 return refuted

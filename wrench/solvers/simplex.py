@@ -208,8 +208,8 @@ class Simplex:
 class MotionSimplex(Simplex):
     """The quick program for the motion alone, with the work rows that have no forces in them.
 
-    Its only unknowns are z and tau; each u and each loss is the value of a row. That makes it several
-    times cheaper, and many labellings fail on their motion.
+    Its only unknowns are z and tau; each u and each loss is the value of a row. That makes it
+    several times cheaper, and many labellings fail on their motion.
     """
 
     def _load(self) -> None:
