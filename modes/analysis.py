@@ -19,6 +19,7 @@ from modes.search.level import Solved, Solver, solve_level
 from modes.text import figure, listing
 from modes.verdicts import hold_verdict, in_motion
 from wrench.assemble import Assembly, assemble, with_twists
+from wrench.linkage import in_step
 from wrench.problem import STILL, pose
 from wrench.scene import BodyState, Scene, State
 
@@ -123,7 +124,9 @@ class _Study:
         self.moving = in_motion(self.scene, self.case._state)
         self.driven = self.scene.driven
         self.static = pose(self.assembly, "quasistatic")
-        self.equilibrium = None if self.moving or self.driven else in_equilibrium(self.static)
+        self.equilibrium = (
+            None if self.moving or self.driven else in_equilibrium(self.static, self.budget)
+        )
 
     def _solve(self, assembly: Assembly, level: RigidLevel, share: float = 1.0) -> Solved:
         solved = solve_level(assembly, level, self.budget.share(share), self.solver)
@@ -151,7 +154,7 @@ class _Study:
                 return
             if self.driven and static.only_sticks:
                 assembly = _carried(static)
-        self._solve(assembly, "dynamic").inherits = assembly is not self.assembly
+        self._solve(in_step(assembly), "dynamic").inherits = assembly is not self.assembly
         self._doubt_velocities(assembly)
 
     def _doubt_velocities(self, assembly: Assembly) -> None:
@@ -200,5 +203,7 @@ class _Study:
     def _could_stand(self) -> bool:
         stopped = [BodyState(body.position, body.rotation) for body in self.assembly.state.bodies]
         return bool(
-            in_equilibrium(pose(assemble(self.scene, State(tuple(stopped))), "quasistatic"))
+            in_equilibrium(
+                pose(assemble(self.scene, State(tuple(stopped))), "quasistatic"), self.budget
+            )
         )
