@@ -9,6 +9,7 @@ import click
 from modes import files
 from modes.output import terminal
 
+from ._outputs import distinct, inputs, picture_check, plot_option
 from .shared import UNDECIDED, each, full_option, json_option, load, present, set_option
 
 
@@ -23,6 +24,8 @@ from .shared import UNDECIDED, each, full_option, json_option, load, present, se
 @click.option("--until", metavar="T", help='The time to stop at, as 2 or "50 ms".')
 @click.option("--samples", type=int, metavar="N", help="Times to keep for files.  [default: 201]")
 @click.option("--csv", type=Path, metavar="FILE", help="Write poses, forces and energies.")
+@plot_option
+@click.option("--animate", type=Path, metavar="FILE", help="Draw the motion as a .gif.")
 @click.option(
     "--budget",
     type=click.FloatRange(min=0),
@@ -36,6 +39,8 @@ def command(
     source: str,
     settings: tuple[str, ...],
     csv: Path | None,
+    plot: Path | None,
+    animate: Path | None,
     full: bool,
     as_json: bool,
     **options: Any,
@@ -44,6 +49,7 @@ def command(
 
     The model, the time and the samples default to the case's [simulate] table.
     """
+    distinct(csv, plot, animate)
 
     def job(source: str) -> int:
         from modes.motion.report import simulation_report
@@ -52,11 +58,22 @@ def command(
 
         case = load(source, settings)
         if csv:
-            files.check_output(csv, [Path(source), *case._top.context.files])
+            files.check_output(csv, inputs(case))
+        picture_check(case, plot)
+        if animate:
+            from modes.pictures import check_picture
+
+            check_picture(animate, inputs(case), formats=(".gif",))
         with terminal.progress() as progress:
             result = simulate(case, progress=progress, **options)
         if csv:
             files.write_whole(csv, csv_of(result.samples))
+        if plot or animate:
+            from modes.pictures import motion
+
+            for path, draw in ((plot, motion.plot_simulation), (animate, motion.animate)):
+                if path:
+                    draw(case, result, path)
         present(source, result, as_json, lambda _: simulation_report(result, full))
         return UNDECIDED if result.stopped == "undecided" else 0
 

@@ -23,7 +23,7 @@ FEATURE = np.dtype(
         ("surface", SURFACE),
         ("extent", "f8"),
         ("meets", "i8"),  # one bit for each kind of surface
-        ("inward", "f8", 3),  # the mean of the spokes, as a unit vector; or zero
+        ("inward", "f8", 3),  # a unit vector, or zero
         ("spokes", "i8", 2),  # first and last row in the array of them
         ("sides", "i8", 2),
     ]
@@ -41,6 +41,7 @@ class Feature:
     spokes: Sequence[Vec] = ()  # unit vectors along the boundary; it pushes only away from them
     sides: Sequence[Side] = ()  # a flat's outline; without one, a disc or a whole plane
     meets: Sequence[int] = EVERY_KIND
+    inward: Vec | None = None  # into the body; by default the mean of the spokes
 
 
 def pack(
@@ -55,6 +56,8 @@ def pack(
                 spokes.append(unrotate(state.rotation, spoke))
                 total = add(total, spokes[-1])
             sides += [(*state.to_body(p), *state.to_body(q), hollow) for p, q, hollow in f.sides]
+            if f.inward is not None:
+                total = unrotate(state.rotation, f.inward)
             inward = mul(1 / norm(total), total) if norm(total) > 1e-6 else ZERO
             meets = sum(1 << kind for kind in f.meets)
             spans = (first_spoke, len(spokes)), (first_side, len(sides))

@@ -81,23 +81,26 @@ def _room(
     sides: Array,
     slack: float,
     size: float,
+    known: bool,
 ) -> float:
     """[m] how far the contact is from leaving the feature `f`, which pushes along `outward`.
 
     Between sharp features, what is only within `slack` of an end does not count: else bodies would
-    catch on the seam between two that are flush. A corner is judged by a point a little inside its
-    body, so that it does bear on a face that ends exactly there.
+    catch on the seam between two that are flush. A `known` contact reaches across such a seam. A
+    corner is judged by a point a little inside its body, so that it does bear on a face that ends
+    exactly there.
     """
     kind, sharp = f.surface.kind, not (_round(f) or _round(other))
     here, facing = unrotate(pose[1], sub(point, pose[0])), unrotate(pose[1], outward)
     offset, axis = sub(here, get(f.surface.centre, 0)), get(f.surface.axis, 0)
+    beyond = slack * (0.35 if known else -0.25) if sharp else 0.0
     if kind == FLAT:
         inward = unrotate(pose[1], rotate(other_turn, get(other.inward, 0)))
         room, hollow = _on_face(f, add(here, mul(slack, inward)), sides)
-        return room + slack * (1.0 if hollow else -0.25 if sharp else 0.0)
+        return room + (slack if hollow else beyond)
     room = math.inf
     if kind == TUBE:
-        room = f.extent - abs(dot(offset, axis)) - (0.25 * slack if sharp else 0.0)
+        room = f.extent - abs(dot(offset, axis)) + beyond
     leaning = -math.inf
     if kind == RIM:
         leaning = -dot(facing, unit(across(offset, axis)))
@@ -119,6 +122,7 @@ def probe(
     sides: Array,
     slack: float,
     size: float,
+    known: bool,
 ) -> tuple[float, float, Vec, Vec]:
     """Gap, room, point and normal. The room [m] is negative where this pair is no contact."""
     a = place(surface_of(f.surface), pose_f[0], pose_f[1])
@@ -134,6 +138,6 @@ def probe(
     if not math.isfinite(gap + dot(normal, normal)):
         return math.inf, -size, ZERO, ZERO
     back = mul(-1.0, normal)
-    room = min(room, _room(f, pose_f, g, pose_g[1], point, back, spokes, sides, slack, size))
-    room = min(room, _room(g, pose_g, f, pose_f[1], point, normal, spokes, sides, slack, size))
+    room = min(room, _room(f, pose_f, g, pose_g[1], point, back, spokes, sides, slack, size, known))
+    room = min(room, _room(g, pose_g, f, pose_f[1], point, normal, spokes, sides, slack, size, known))
     return gap, room, point, normal

@@ -162,23 +162,24 @@ def survey(
         size, tolerance, slack = _limits(shapes, a, b)
         f, g, key = shapes.features[i], shapes.features[j], _key(shapes, i, j, way)
         poses = _pose(step, a, 0.0), _pose(step, b, 0.0)
+        followed = _among(known, key)
         gap, room, point, normal = probe(
-            f, g, way, poses[0], poses[1], shapes.spokes, shapes.sides, slack, size
+            f, g, way, poses[0], poses[1], shapes.spokes, shapes.sides, slack, size, followed
         )
         within = room >= -0.5 * GRACE * slack and gap <= reach * tolerance
-        if within and (gap >= -2.0 * slack or _among(known, key)):
+        if within and (gap >= -2.0 * slack or followed):
             found.append((key, a, b, gap, slack, point, normal))
     return found
 
 
 @register_jitable
 def _look(
-    shapes: Shapes, step: Step, pair: tuple[int, int, int, int, int, float], s: float
+    shapes: Shapes, step: Step, pair: tuple[int, int, int, int, int, float], known: bool, s: float
 ) -> tuple[float, float]:
     a, b, i, j, way, _ = pair
     size, _, slack = _limits(shapes, a, b)
     f, g, poses = shapes.features[i], shapes.features[j], (_pose(step, a, s), _pose(step, b, s))
-    return probe(f, g, way, poses[0], poses[1], shapes.spokes, shapes.sides, slack, size)[:2]
+    return probe(f, g, way, poses[0], poses[1], shapes.spokes, shapes.sides, slack, size, known)[:2]
 
 
 @register_jitable
@@ -202,18 +203,18 @@ def _first_change(
     f, g = shapes.features[pair[2]].surface, shapes.features[pair[3]].surface
     if (f.kind == BALL or g.kind == BALL) and min(f.kind, g.kind) >= BALL:
         stride = min(stride, max(STRIDE * (f.radius + g.radius), tolerance))
-    gap, room = _look(shapes, step, pair, 0.0)
+    gap, room = _look(shapes, step, pair, known, 0.0)
     clear = _clearance(gap, room, known, near, slack)
     if clear <= 0.0:
         return 0.0
     # The integrator does not see a known contact that closes and opens again within its step.
-    skipped = known and gap > 0.0 and _look(shapes, step, pair, 1.0)[0] > 0.0
+    skipped = known and gap > 0.0 and _look(shapes, step, pair, known, 1.0)[0] > 0.0
     s = 0.0
     while s < until:
         ahead = max(stride, min(clear, gap) if skipped else clear)
         low, above = s, gap > near
         s = 1.0 if ahead >= travel * (1.0 - s) else s + ahead / travel
-        gap, room = _look(shapes, step, pair, s)
+        gap, room = _look(shapes, step, pair, known, s)
         clear = _clearance(gap, room, known, near, slack)
         if skipped and gap < -GRACE * slack:
             return max(low, 0.5 * s)
@@ -223,10 +224,10 @@ def _first_change(
                 before, after = low, s
                 for _ in range(HALVINGS):
                     middle = 0.5 * (before + after)
-                    there, space = _look(shapes, step, pair, middle)
+                    there, space = _look(shapes, step, pair, known, middle)
                     left = there - near if by_gap else _clearance(there, space, known, near, slack)
                     before, after = (middle, after) if left > 0.0 else (before, middle)
-                there, space = _look(shapes, step, pair, after)
+                there, space = _look(shapes, step, pair, known, after)
                 if _clearance(there, space, known, near, slack) <= 0.0:
                     return after
     return math.inf

@@ -132,10 +132,12 @@ class Tracker:
     def _introduced(self, new: Followed, gone: list[Followed], taken: set[str]) -> Contact:
         """The contact under the name of the one that it continues, or had before, or a new one."""
         contact = new.contact
-        for other in gone:
+        for other in sorted(gone, key=lambda other: norm(sub(new.point, other.point))):
             was = other.contact
             alike = (was.a, was.b) == (contact.a, contact.b) and dot(new.normal, other.normal) > 0.9
             near = norm(sub(new.point, other.point)) <= HANDOVER * new.slack + abs(new.gap)
+            # The case may have put the corners of a round patch elsewhere on its rim.
+            near |= other.key < 0 and abs(new.gap) <= new.slack
             if alike and near and was.name not in taken:
                 contact = replace(contact, name=was.name, material=was.material)
                 break

@@ -17,6 +17,7 @@ from wrench.problem import pose
 from wrench.solvers.conic import Program
 from wrench.vectors import Array
 
+MAX_ROUNDS = 40  # of an iteration
 # All of these are dimensionless.
 DEPENDENT = 1e-7  # a smaller singular value comes from drift, in rows that repeat each other
 MISFIT = 1e-6  # of an equation; integration keeps well within it
@@ -83,8 +84,7 @@ class Balance:
         self.fits = missed <= MISFIT * np.abs(self.drive).max(initial=0.0) + 1e-13
 
         least = [
-            np.full(len(rows.drive), 1.0)
-            * np.array([units.force[own].min() for own in rows.bodies])[rows.owners]
+            np.array([units.force[own].min() for own in rows.bodies])[rows.owners]
             for rows in (contacts, joints)
         ]
         self._force_units = np.concatenate(least) * scale
@@ -146,35 +146,36 @@ class Balance:
         return residual
 
     def _find_slips(self, guess: Array) -> None:
-        """Redundant sliding contacts share their load as equal springs would, and none pulls."""
+        """Redundant contacts share their load as equal springs would, and none that slides pulls."""
         self.twist = self.twist + self.free @ ((guess - self.twist) @ self.free)
-        free, places = self.free, np.cumsum(self._unknown) - 1
-        bearing = [self.blocks[i].start for i in self.sliding]
-        bearing = [row for row in bearing if self._unknown[row]]
-        others = np.delete(self._sharing, places[bearing], axis=1)
-        contacts = self.assembly.scene.contacts
+        free, rows = self.free, np.flatnonzero(self._unknown)
+        slides = np.isin(rows, [self.blocks[i].start for i in self.sliding])
+        bearing, contacts = np.ones(len(rows), bool), self.assembly.scene.contacts
         tips = {i: tip for i in self.sliding if (tip := contacts[i].material.fingertip)}
-        for _ in range(len(bearing) + 50):
-            stresses = solve(self._columns[:, bearing], self._load * 0, DEPENDENT)[1]
-            self.indeterminate |= stresses.shape[1] > 0
+        for _ in range(len(rows) + MAX_ROUNDS):
+            stresses = solve(self._columns[:, rows[bearing]], self._load * 0, DEPENDENT)[1]
             springs = solve(stresses.T, np.zeros(stresses.shape[1]), DEPENDENT)[1]
-            shares = np.zeros((len(others), springs.shape[1]))
-            shares[places[bearing]] = springs
-            self._sharing = np.hstack([others, shares])
+            shared = slides.copy()
+            shared[bearing] &= np.abs(stresses).max(axis=1, initial=0.0) > MISFIT
+            self.indeterminate |= bool(shared.any())
+            self._sharing = np.zeros((len(rows), springs.shape[1]))
+            self._sharing[bearing] = springs
             self._newton(free)
             before = self._stretch.copy()
             for i, tip in tips.items():
                 radius = tip.spin_radius(self.forces[self.blocks[i].start])
                 self._stretch[i] = radius / contacts[i].material.spin_radius
-            if stresses.shape[1] and self._forces[bearing].min() < -OUTSIDE / 10:
-                del bearing[int(self._forces[bearing].argmin())]
+            pressures = np.where(shared & bearing, self._forces[rows], 0.0)
+            if pressures.min(initial=0.0) < -OUTSIDE / 10:
+                bearing[pressures.argmin()] = False
             elif np.abs(self._stretch - before).max() < 1e-12:
                 break
+        self.redundant |= self._sharing.shape[1] < len(rows)
 
     def _newton(self, free: Array) -> None:
         """Change the twist along `free` to balance the forces, and find what stays free."""
         residual = self._balance(self.twist)
-        for _ in range(40):
+        for _ in range(MAX_ROUNDS):
             size = float(np.linalg.norm(self.twist)) or 1.0
             nudged = [self._balance(self.twist + NUDGE * size * way) for way in free.T]
             slopes = (np.reshape(nudged, (-1, len(residual))) - residual).T / NUDGE

@@ -123,7 +123,7 @@ class CompliantRun:
         longest = log.until / (LOOKS if simulator.varies else 20)
         steps = simulator.steps(log.until, lambda: self.budget.spent, longest, math.inf)
         try:
-            for count, time in enumerate(steps):
+            for count, time in enumerate(map(float, steps)):
                 after = simulator.body_states + base
                 part = tracker.change(before, after, time - then, REACH, gaps)
                 now = time if part > 1 else then + part * (time - then)

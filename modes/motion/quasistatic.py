@@ -135,7 +135,7 @@ class QuasistaticRun:
             solver.step()
             if solver.status == "failed" or speed > RUNAWAY * course.units.speed:
                 raise self._runaway(phase, crossroads, moment)
-            path, end = solver.dense_output(), solver.t
+            path, end = solver.dense_output(), float(solver.t)
             after = phase.at(end, solver.y).motion
             part = self.tracker.change(now.motion, after, end - self.time, 0.0, none)
             end, y = (

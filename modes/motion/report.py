@@ -28,8 +28,9 @@ def simulation_report(result: Simulation, full: bool) -> Page:
         (figure(event.time, 6), brief(event.mode), _change(before, event))
         for before, event in zip((None, *events), events, strict=False)
     ]
-    yield from table(("time (s)", "mode", "what happens"), rows, full)
-    yield line()
+    if result.final.time or events[0].mode:  # else it stopped before it had a mode
+        yield from table(("time (s)", "mode", "what happens"), rows, full)
+        yield line()
     yield line(f"At {end} s", "bold")
     yield from _bodies(result, full)
     if joints := result.final.joints:

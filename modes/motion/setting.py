@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from wrench.planar.outline import Outline
 from wrench.scene import Material, Schedule, Steady
 from wrench.touching import Boundary
 from wrench.vectors import ZERO, Vec, add, mul
+
+if TYPE_CHECKING:
+    from wrench.spatial.figure import Solid
 
 MAX_FEATURES = 50_000  # corners, edges and faces of one body; every step looks at them all
 
@@ -71,14 +75,20 @@ def tracker_of(case: Case) -> Tracker:
 def _features(table: Table, boundary: Boundary | None) -> list[Feature]:
     if boundary is None:
         return []
-    features = list(planar_features(boundary)) if isinstance(boundary, Outline) else []
-    if len(features) > MAX_FEATURES:
+    if isinstance(boundary, Outline):
+        count, features = len(boundary.features), planar_features(boundary)
+    else:
+        from dynamics.tracking.solids import count_features, solid_features
+
+        solid = cast("Solid", boundary)
+        count, features = count_features(solid), solid_features(solid)
+    if count > MAX_FEATURES:
         raise table.error(
             "shape",
             f"has more than {MAX_FEATURES:,} corners, edges and faces, the limit for simulate; "
             "simplify it",
         )
-    return features
+    return list(features)
 
 
 def check_start(log: Log, contacts: list[Followed]) -> None:
