@@ -1,4 +1,7 @@
-"""The compliant contact law of Azad and Featherstone (ACRA 2010), for one point."""
+"""The compliant contact law of Azad and Featherstone (ACRA 2010), for one point.
+
+`modes.ground_contact` is the same law for arrays of points.
+"""
 
 import math
 

@@ -169,3 +169,18 @@ def rates(
     for i in range(len(active)):
         result[i] = rate[active[i]]
     return result
+
+
+@njit(cache=True, error_model="numpy")
+def jacobian(time: float, y: Array, steps: Array, *arguments: Records) -> Array:
+    """Of `rates`, by forward differences. Nothing depends on a state whose step is zero."""
+    base, nudged = rates(time, y, *arguments), y.copy()
+    columns = np.zeros((len(y), len(y)))
+    for j in range(len(y)):
+        if steps[j]:
+            nudged[j] = y[j] + steps[j]
+            changed = rates(time, nudged, *arguments)
+            for i in range(len(y)):
+                columns[j, i] = (changed[i] - base[i]) / steps[j]
+            nudged[j] = y[j]
+    return columns.T

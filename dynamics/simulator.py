@@ -29,6 +29,9 @@ RELATIVE = 1e-10  # a body travels many deflections, so its position needs an ab
 NUDGE = 1e-7  # [of each state's scale] for the Jacobian; more would step over a cone's edge
 RESOLUTION = 4e-15  # [of the bodies' size] a smaller nudge to a pose is lost in round-off
 MAX_STEPS = 100_000
+# LSODA can keep a tiny step for ever after a touch-down, by a stale estimate of the stiffness. So it
+# is started afresh after this many equal steps of its non-stiff method.
+RUT = 200
 REJOIN = 5.0  # joints lose their drift this many times faster than a body falls its own length
 
 Twists = Mapping[int, tuple[Schedule, Schedule]]  # velocity and angular velocity of some bodies
@@ -112,6 +115,10 @@ class Simulator:
         poses = floor[:split].reshape(-1, BODY_SIZE)
         poses[:, SHIFT:TURN], poses[:, TURN:VELOCITY] = RESOLUTION * scales.length, RESOLUTION
         self._nudge = np.maximum(NUDGE * scale, floor)[self._active]
+        totals = np.zeros(len(scale), bool)  # of slip and work, which feed nothing back
+        totals[split : -r.WORK_SIZE].reshape(-1, CONTACT_SIZE)[:, SLIP:] = True
+        totals[-r.WORK_SIZE :] = True
+        self._matters = ~totals[self._active]
         self._timed_at = math.nan
         self._arguments = (
             *(self._active, self.state, self.bodies, self.contacts, self.loads),
@@ -242,8 +249,11 @@ class Simulator:
 
     def _jacobian(self, time: float, y: Array) -> Array:
         steps = (y + np.maximum(self._nudge, RESOLUTION * np.abs(y))) - y
-        nudged = np.array([self._rates(time, row) for row in y + np.diag(steps)])
-        jacobian: Array = (nudged - self._rates(time, y)).T / steps
+        base = self._rates(time, y)
+        if self._efforts:  # they are no compiled code
+            nudged = np.array([self._rates(time, row) for row in y + np.diag(steps)])
+            return np.array((nudged - base).T / steps)
+        jacobian: Array = kernel.jacobian(time, y, steps * self._matters, *self._arguments)
         return jacobian
 
     def steps(
@@ -259,33 +269,44 @@ class Simulator:
         `most` steps. No step is longer than `longest` seconds.
         """
         span = until - self.time
-        brief = 1e-3 * self.scales.deflection / self.scales.speed
-        self._solver = solver = LSODA(
-            self._rates,
-            self.time,
-            self.state[self._active],
-            until,
-            first_step=1e-9 * span if self._drives is None else min(brief, span),
-            max_step=longest or span / 20,
-            rtol=RELATIVE,
-            atol=self.scales.tolerance * self._scale,
-            jac=self._jacobian,
-        )
-        count, jointed = 0, len(self.axes) > 0
+        brief = min(span, 1e-3 * self.scales.deflection / self.scales.speed)
+        longest = longest or span / 20
+        solver = self._begin(until, 1e-9 * span if self._drives is None else brief, longest)
+        count, jointed, step, same, jacobians = 0, len(self.axes) > 0, 0.0, 0, 0
         with warnings.catch_warnings(action="ignore"):  # a failure shows in the status as well
             while solver.status == "running":
                 if stop():
                     raise Stalled("the budget ran out")
                 if (count := count + 1) > most:
                     raise Stalled(f"it took more than {most:,} steps")
+                if same >= RUT and solver.njev == jacobians and step < longest / 10:
+                    self.recall(solver.t)
+                    solver, same = self._begin(until, min(10 * step, until - solver.t), longest), 0
                 solver.step()
                 rates = self._rates(solver.t, solver.y)
                 if solver.status == "failed" or not math.isfinite(rates.dot(rates)):
                     raise Stalled("the integrator failed")
                 if jointed:
                     self.axes["last"] = self.axes["q"]
+                same += 1
+                if same > RUT or abs(solver.t - self.time - step) > 1e-3 * step:
+                    step, same, jacobians = solver.t - self.time, 0, solver.njev
                 self.time = solver.t
                 yield self.time
+
+    def _begin(self, until: float, first: float, longest: float) -> LSODA:
+        self._solver = LSODA(
+            self._rates,
+            self.time,
+            self.state[self._active],
+            until,
+            first_step=first,
+            max_step=longest,
+            rtol=RELATIVE,
+            atol=self.scales.tolerance * self._scale,
+            jac=self._jacobian,
+        )
+        return self._solver
 
     def _state_scales(self) -> Array:
         """The scale of every state; zero for those that cannot change, such as z in the plane."""

@@ -139,5 +139,7 @@ def probe(
         return math.inf, -size, ZERO, ZERO
     back = mul(-1.0, normal)
     room = min(room, _room(f, pose_f, g, pose_g[1], point, back, spokes, sides, slack, size, known))
-    room = min(room, _room(g, pose_g, f, pose_f[1], point, normal, spokes, sides, slack, size, known))
+    room = min(
+        room, _room(g, pose_g, f, pose_f[1], point, normal, spokes, sides, slack, size, known)
+    )
     return gap, room, point, normal

@@ -98,7 +98,9 @@ def _rim(rim: Rim) -> Iterator[Feature]:
     for ray in rays[: -1 : RIM_SIDES // ROUND_SIDES]:
         corner = Surface(BALL, add(centre, mul(radius, ray)), ZERO, 0.0)
         yield Feature(corner, spokes=level, meets=[FLAT], inward=sub(back, ray))
-    for first, second in zip(rays, rays[1:], strict=False):
-        middle, side = mul(radius / 2, add(first, second)), mul(radius, sub(second, first))
+    for before, ray, after in zip([rays[-2], *rays], rays, rays[1:], strict=False):
+        middle, side = mul(radius / 2, add(ray, after)), mul(radius, sub(after, ray))
         edge = Surface(TUBE, add(centre, middle), unit(side), 0.0)
         yield Feature(edge, norm(side) / 2, [back, mul(-1.0, unit(middle))], meets=[TUBE])
+        corner = Surface(BALL, add(centre, mul(radius, ray)), ZERO, 0.0)
+        yield Feature(corner, spokes=[back, unit(side), unit(sub(before, ray))], meets=[TUBE])

@@ -80,6 +80,7 @@ class Tracker:
         """
         if not self._detects:
             return np.inf
+        gaps = np.ascontiguousarray(gaps)  # another layout would be compiled again
         part: float = sweep.sweep(
             before, after, duration, reach, self._known, self._touching, gaps, *self._tables
         )

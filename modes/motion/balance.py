@@ -18,6 +18,7 @@ from wrench.solvers.conic import Program
 from wrench.vectors import Array
 
 MAX_ROUNDS = 40  # of an iteration
+SOFT_SHEAR = 1e4  # friction's springs are this much softer, so it takes only the load that it must
 # All of these are dimensionless.
 DEPENDENT = 1e-7  # a smaller singular value comes from drift, in rows that repeat each other
 MISFIT = 1e-6  # of an equation; integration keeps well within it
@@ -150,11 +151,15 @@ class Balance:
         self.twist = self.twist + self.free @ ((guess - self.twist) @ self.free)
         free, rows = self.free, np.flatnonzero(self._unknown)
         slides = np.isin(rows, [self.blocks[i].start for i in self.sliding])
+        shear = [row for block in self.blocks for row in range(block.start + 1, block.stop)]
+        softness = np.where(np.isin(rows, shear), SOFT_SHEAR, 1.0)
         bearing, contacts = np.ones(len(rows), bool), self.assembly.scene.contacts
         tips = {i: tip for i in self.sliding if (tip := contacts[i].material.fingertip)}
         for _ in range(len(rows) + MAX_ROUNDS):
             stresses = solve(self._columns[:, rows[bearing]], self._load * 0, DEPENDENT)[1]
-            springs = solve(stresses.T, np.zeros(stresses.shape[1]), DEPENDENT)[1]
+            springs = solve(stresses.T * softness[bearing], np.zeros(stresses.shape[1]), DEPENDENT)[
+                1
+            ]
             shared = slides.copy()
             shared[bearing] &= np.abs(stresses).max(axis=1, initial=0.0) > MISFIT
             self.indeterminate |= bool(shared.any())

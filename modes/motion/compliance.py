@@ -14,6 +14,7 @@ from wrench.vectors import norm
 
 DEFLECTION = 1e-5  # [of a body's size] at rest, where the case gives no stiffness
 TOLERANCE = 1e-4  # [of the finest deflection] of each step
+BALL_LEVER = 2e-4  # [of the bodies' size] makes the tolerance of a ball's angle 1e-5 rad
 STILL = 1e-3  # [of the speed of a fall through one deflection] a slower slip is labelled R
 
 
@@ -74,7 +75,8 @@ class Compliance:
         held |= {i for joint in scene.joints for i in (joint.child, joint.parent)}
         # A ball's own turning moves no surface, so it needs no more accuracy than an angle does.
         turns = [
-            fine / (self.length if i in held else max(1e-2 * self.length, min(lever, self.length)))
+            fine
+            / (self.length if i in held else max(BALL_LEVER * self.length, min(lever, self.length)))
             for i, lever in enumerate(levers)
         ]
         work = 1e-2 * self.load * self.length

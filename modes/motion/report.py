@@ -2,8 +2,8 @@
 
 from modes.labels import brief, labels_of
 from modes.motion.results import Event, Placement, Simulation
-from modes.output.report import KEY, Page, line, table
-from modes.text import figure, listing, point_text
+from modes.output.report import Page, line, table
+from modes.text import figure, point_text
 
 DUST = 1e-9  # [of the largest in its column] a smaller figure is round-off, and is shown as zero
 _STOPS = {
@@ -12,7 +12,11 @@ _STOPS = {
     "ambiguous": "The motion is ambiguous",
     "undecided": "Undecided",
 }
-_VERBS = {"B": "breaks", "R": "sticks", "S": "slides", "Sr": "slides right", "Sl": "slides left"}
+_VERBS = {"B": "breaks", "R": "grips", "S": "slides", "Sr": "slides right", "Sl": "slides left"}
+_KEY = (
+    "B breaks; R grips, by sticking or rolling; S slides. A slip is that of a contact's first "
+    "body, and right (Sr) or left (Sl) is as seen with the normal pointing up."
+)
 
 
 def simulation_report(result: Simulation, full: bool) -> Page:
@@ -31,14 +35,12 @@ def simulation_report(result: Simulation, full: bool) -> Page:
     if result.final.time or events[0].mode:  # else it stopped before it had a mode
         yield from table(("time (s)", "mode", "what happens"), rows, full)
         yield line()
-    yield line(f"At {end} s", "bold")
     yield from _bodies(result, full)
     if joints := result.final.joints:
         rows = [(name, figure(joint.q, 6), figure(joint.v)) for name, joint in joints.items()]
         yield from table(("joint", "q (m or rad)", "v (m/s or rad/s)"), rows, full)
     yield line(f" The largest normal force was {figure(result.peak_normal_force)} N.")
     yield line()
-    yield line("Energy since the start", "bold")
     energy = result.energy
     account = {
         "work done by loads": energy.load_work,
@@ -50,9 +52,11 @@ def simulation_report(result: Simulation, full: bool) -> Page:
     }
     least = max(abs(energy.error), DUST * max(map(abs, account.values())))
     shown = [(name, figure(value)) for name, value in account.items() if abs(value) > least]
-    yield from table(("", "J"), [*shown, ("error of the account", figure(energy.error, 2))])
+    yield from table(
+        ("energy since the start", "J"), [*shown, ("error of the account", figure(energy.error, 2))]
+    )
     yield line()
-    yield line(KEY, "dim")
+    yield line(_KEY, "dim")
 
 
 def _change(before: Event | None, event: Event) -> str:
@@ -61,9 +65,12 @@ def _change(before: Event | None, event: Event) -> str:
     for name, label in zip(event.contacts, labels_of(event.mode), strict=True):
         lands = before is not None and label != "B" and was.get(name, "B") == "B"
         if label != was.get(name):
-            changes.append(f"{name} {'touches and ' if lands else ''}{_VERBS[label]}")
-    changes += [f"{n} ends" for n, label in was.items() if label != "B" and n not in event.contacts]
-    return listing(changes, 4) or "nothing touches"
+            changes.append(f"{'touches and ' if lands else ''}{_VERBS[label]} at {name}")
+    changes += [
+        f"leaves {n}" for n, label in was.items() if label != "B" and n not in event.contacts
+    ]
+    more = [f"and {len(changes) - 3} more"] if len(changes) > 4 else changes[3:]
+    return "; ".join(changes[:3] + more) or "nothing touches"
 
 
 def _bodies(result: Simulation, full: bool) -> Page:
@@ -84,4 +91,14 @@ def _bodies(result: Simulation, full: bool) -> Page:
         ]
         rows.append((name, *(point_text(x) if len(x) > 1 else figure(x[0]) for x in cells)))
     turn = "angle (rad)" if next(iter(final.values())).quat is None else "quaternion"
-    yield from table(("body", "position (m)", turn, "velocity (m/s)", "spin (rad/s)"), rows, full)
+    yield from table(
+        (
+            f"at {figure(result.final.time)} s",
+            "position (m)",
+            turn,
+            "velocity (m/s)",
+            "spin (rad/s)",
+        ),
+        rows,
+        full,
+    )
