@@ -58,7 +58,7 @@ def row(count):
 def pyramid(layers):
     """Bricks with gaps between them, each on the two below."""
     centres, contacts = {}, []
-    for level, k in ((level, k) for level in range(layers) for k in range(layers - level)):
+    for level, k in ((j, i) for j in range(layers) for i in range(layers - j)):
         name, x, base = f"b{level}_{k}", 1.25 * (k + level / 2), level / 2
         centres[name] = [x, base + 0.25]
         for offset in (-0.5, -0.125, 0.125, 0.5) if level else (-0.5, 0.5):

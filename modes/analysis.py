@@ -127,6 +127,9 @@ class _Study:
         self.equilibrium = (
             None if self.moving or self.driven else in_equilibrium(self.static, self.budget)
         )
+        self.marginal = (
+            is_marginal(self.static, self.budget.share(0.4)) if self.equilibrium else None
+        )
 
     def _solve(self, assembly: Assembly, level: RigidLevel, share: float = 1.0) -> Solved:
         solved = solve_level(assembly, level, self.budget.share(share), self.solver)
@@ -176,7 +179,7 @@ class _Study:
         hold = hold_verdict(equilibrium, [f.sticks for f in last.families] if known else None)
         if hold is None or hold == "must_move":
             return hold, None if hold is None else False
-        marginal = is_marginal(self.static, self.budget)
+        marginal = self.marginal if self.equilibrium else is_marginal(self.static, self.budget)
         if marginal is None:
             self.warnings.append("whether the equilibrium is marginal was not established")
         return hold, marginal

@@ -44,7 +44,7 @@ class Critic:
             return Reason(mode, False, "kinematics", objection)
         findings = search_mode(problem, labels, self.budget)
         if findings.modes:
-            family = Surveyor(problem).survey(findings.modes[0], self.budget)
+            family = Surveyor(problem, self.budget).survey(findings.modes[0])
             return Reason(mode, True, None, self._how(family))
         if findings.proof is None:
             return Reason(mode, None, None, "Undecided: the budget ran out.")

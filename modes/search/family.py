@@ -8,6 +8,7 @@ import numpy as np
 
 from modes.budget import Budget
 from modes.search.lemmas import Found
+from modes.search.oracle import LARGE
 from wrench.assemble import Indices
 from wrench.evidence import witness_margin
 from wrench.fingertips import Tip
@@ -41,18 +42,18 @@ class Family:
 
 
 class Surveyor:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self.problem, self.budget = problem, budget
         # A family with any extent has some along a direction in general position.
         self.generic = np.random.default_rng(0).uniform(0.5, 1.5, problem.size)
         self.force_columns = np.r_[problem.forces, problem.reactions]
 
     @cached_property
     def closed(self) -> Simplex:
-        return Simplex(self.problem, "closed")
+        return Simplex(self.problem, "closed", lambda: self.budget.left)
 
-    def survey(self, found: Found, budget: Budget) -> Family:
-        problem, x = self.problem, found.x
+    def survey(self, found: Found) -> Family:
+        problem, budget, x = self.problem, self.budget, found.x
         cells = self._pinned(found, x)
         if budget.spent:
             return Family(cells, x, found.margin)
@@ -60,11 +61,12 @@ class Surveyor:
             return Family(cells, self._least_forces(found, x), found.margin)
         # Frictionless slip may have any direction, whichever sector the witness lies in.
         hulls = [law.hull(cell.label) for law, cell in zip(problem.laws, cells, strict=True)]
-        program = Program(problem) if any(cell.round for cell in hulls) else self.closed
+        conic = any(cell.round for cell in hulls) or problem.size > LARGE
+        program = Program(problem, seconds=budget.left) if conic else self.closed
         program.assume(hulls)
         motion_unique = self._single(program, np.r_[problem.twists])
         forces_unique = self._single(program, self.force_columns)
-        if not motion_unique:
+        if not motion_unique and not budget.spent:
             x = self._least_motion(found)
         if not forces_unique:
             x = self._least_forces(found, x)
@@ -84,13 +86,15 @@ class Surveyor:
         )
 
     def _single(self, program: Simplex | Program, columns: Indices) -> bool | None:
+        if self.budget.spent:
+            return None
         cost = np.zeros(self.problem.size)
         cost[columns] = self.generic[columns]
         span = _span(program, cost)
         return span and span[1] - span[0] <= SAME * max(1.0, min(abs(span[0]), abs(span[1]), 1e6))
 
     def _least_motion(self, found: Found) -> Array:
-        program = Program(self.problem)
+        program = Program(self.problem, seconds=self.budget.left)
         program.assume(found.cells, min(1.0, found.margin) * (1 - 1e-9))
         x = program.solve(dict.fromkeys(range(self.problem.twists.stop), 1.0))
         return found.x if x is None or witness_margin(self.problem, found.cells, x) is None else x
@@ -115,9 +119,9 @@ class Surveyor:
 
     def _least_within(self, cells: Sequence[Cell], x: Array) -> Array | None:
         problem, columns = self.problem, self.force_columns
-        if not len(columns):
+        if not len(columns) or self.budget.spent:
             return None
-        program = Program(problem, ["balance"])
+        program = Program(problem, ["balance"], self.budget.left)
         for index, cell in enumerate(cells):
             program.push(index, cell)
         program.fix(problem.twists, x)

@@ -1,6 +1,7 @@
 """Whether a scene can stay as it is, whether it must, and how narrowly."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from wrench.solvers.conic import Program
 
 NUDGE = 1e-6  # [of a body's load] an equilibrium that such a wrench can remove is marginal
 LEAST_TIME = 0.5  # [s] the equilibrium is worth this much even when the budget is spent
-BATCH = 256  # nudges that are tested at once
+BATCH = 32  # nudges that are tested at once
 
 
 def in_equilibrium(problem: Problem, budget: Budget) -> bool | None:
@@ -39,8 +40,10 @@ def is_marginal(problem: Problem, budget: Budget) -> bool | None:
     """
     if not problem.assembly.load_size.any():
         return False
+    if budget.spent:
+        return None
     cells, balance = [law.labelled("R")[0] for law in problem.laws], problem.only("balance")
-    for row in _doubtful_rows(problem, cells):
+    for row in _doubtful_rows(problem, cells, budget):
         for nudge in (NUDGE, -NUDGE):
             if budget.spent:
                 return None
@@ -53,18 +56,18 @@ def is_marginal(problem: Problem, budget: Budget) -> bool | None:
     return False
 
 
-def _doubtful_rows(problem: Problem, cells: list[Cell]) -> list[int]:
+def _doubtful_rows(problem: Problem, cells: list[Cell], budget: Budget) -> Iterator[int]:
     """The balance rows whose nudge is not plainly absorbed by forces well inside their cones."""
     from scipy.sparse.linalg import splu
 
-    count, program = problem.twists.stop, Program(problem, ["balance"])
-    if any(cell.loose for cell in cells):
-        return list(range(count))
+    count, program = problem.twists.stop, Program(problem, ["balance"], budget.left)
     for index, cell in enumerate(cells):
         program.push(index, cell)
-    x = program.solve()  # with nothing to minimise, an interior-point method ends far from edges
+    # With nothing to minimise, an interior-point method ends far from the cones' edges.
+    x = None if any(cell.loose for cell in cells) else program.solve()
     if x is None:
-        return list(range(count))
+        yield from range(count)
+        return
     room = np.zeros(problem.size)  # how far each component may change
     room[problem.reactions] = 1.0
     for start, cell in zip(problem.starts, cells, strict=False):
@@ -72,13 +75,24 @@ def _doubtful_rows(problem: Problem, cells: list[Cell]) -> list[int]:
         spare = (cell.mu * normal - friction) / (cell.mu + 2) if cell.mu else normal
         room[start : start + 1 + cell.slips * (cell.mu > 0)] = min(1.0, spare * (spare > NUDGE))
     rows = problem.equations[problem.sections["balance"]] @ sparse.diags_array(room)
-    factors = splu((rows @ rows.T + 1e-14 * sparse.eye_array(rows.shape[0])).tocsc())
-    doubtful = []
+    gram, identity = rows @ rows.T, sparse.eye_array(rows.shape[0])
+    # No share of the room exceeds the nudge over the least singular value of these rows.
+    if _positive_definite((gram - (2 * NUDGE) ** 2 * identity).tocsc()):
+        return
+    factors = splu((gram + 1e-14 * identity).tocsc())
     for first in range(0, count, BATCH):
         nudges = np.eye(rows.shape[0], min(BATCH, count - first), -first)
         shares = rows.T @ factors.solve(nudges)  # of each component's room
         missed = np.abs(rows @ shares - nudges).max(axis=0) > 1e-3
-        doubtful += (
-            first + np.flatnonzero(missed | (NUDGE * np.abs(shares).max(axis=0) > 0.9))
-        ).tolist()
-    return doubtful
+        doubtful = missed | (NUDGE * np.abs(shares).max(axis=0) > 0.9) | budget.spent
+        yield from (first + np.flatnonzero(doubtful)).tolist()
+
+
+def _positive_definite(matrix: sparse.csc_array) -> bool:
+    from scipy.sparse.linalg import splu
+
+    try:
+        factors = splu(matrix, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+    except RuntimeError:  # exactly singular
+        return False
+    return bool((factors.perm_r == factors.perm_c).all() and (factors.U.diagonal() > 0).all())

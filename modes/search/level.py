@@ -48,10 +48,10 @@ def solve_level(assembly: Assembly, level: RigidLevel, budget: Budget, solver: S
         findings = enumerate_modes(problem, budget)
     else:
         findings = search(problem, budget.share(0.9))
-    surveyor = Surveyor(problem)
+    surveyor = Surveyor(problem, budget)
     families = []
     for found in sorted(findings.modes, key=lambda found: found.mode):
-        families.append(surveyor.survey(found, budget))
+        families.append(surveyor.survey(found))
         budget.report(f"{level}: forces of mode {len(families):,} of {len(findings.modes):,}")
     doubt = _doubt(findings)
     warnings = [f"the {level} level is undecided: {doubt}"] if doubt else []

@@ -15,6 +15,7 @@ from wrench.solvers.simplex import MotionSimplex, Outcome, Simplex
 from wrench.vectors import Array
 
 WORTH_REDUCING = 4  # contacts
+LARGE = 3000  # unknowns, above which an interior-point method beats a cold simplex
 WORTH_FILTERING = 16  # contacts
 REDUCING_ROUNDS = 12  # each drops the terms that its solution shows can be positive
 MAX_CUTS = 80  # rounds of new tangent planes for one labelling; each quarters a cone's excess
@@ -132,15 +133,19 @@ class Oracle:
         return {i: frozenset(law.labelled(cell.label)) for i, (law, cell) in pairs}
 
     def _attempts(self, cells: Sequence[Cell]) -> Iterator[Outcome]:
+        if self.problem.size > LARGE:
+            yield widest_margin(self.problem, cells, self.seconds())
         self.careful.assume(cells)
         yield (outcome := self.careful.solve())
+        if self.seconds() <= 0:
+            return
         if any(cell.round for cell in cells):
             # A second-order cone program finds the witness. A refutation is more exact from linear
             # programs that close in on the cones from outside.
             yield Outcome(widest_margin(self.problem, cells, self.seconds()).x)
             for _ in range(MAX_CUTS):
                 x = _point(outcome)
-                if x is None or not self.cut(self.careful, cells, x, 2e-10):
+                if x is None or self.seconds() <= 0 or not self.cut(self.careful, cells, x, 2e-10):
                     break
                 yield (outcome := self.careful.solve())
         yield self.careful.solve(afresh=True)

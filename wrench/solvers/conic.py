@@ -1,6 +1,7 @@
 """Convex programs over a problem's cells that are solved once, by Clarabel."""
 
 import math
+import time
 from collections.abc import Iterable, Mapping, Sequence
 
 import clarabel
@@ -27,7 +28,7 @@ class Program:
         sections: Iterable[str] = ("balance", "motion"),
         seconds: float = math.inf,
     ) -> None:
-        self.problem, self.seconds = problem, seconds
+        self.problem, self._deadline = problem, time.monotonic() + seconds
         self.size, self.status = problem.size, ""
         self._equal: list[tuple[Terms, float]] = [({problem.size - 1: 1.0}, 1.0)]
         self._at_least: list[tuple[Terms, float]] = []
@@ -112,7 +113,7 @@ class Program:
         settings = clarabel.DefaultSettings()
         settings.verbose, settings.max_threads = False, 1
         settings.reduced_tol_feas = settings.reduced_tol_gap_abs = ENOUGH
-        settings.time_limit = self.seconds + GRACE
+        settings.time_limit = max(0.0, self._deadline - time.monotonic()) + GRACE
         settings.reduced_tol_gap_rel = ENOUGH
         settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = ACCURACY
         solution = clarabel.DefaultSolver(
