@@ -29,8 +29,8 @@ RELATIVE = 1e-10  # a body travels many deflections, so its position needs an ab
 NUDGE = 1e-7  # [of each state's scale] for the Jacobian; more would step over a cone's edge
 RESOLUTION = 4e-15  # [of the bodies' size] a smaller nudge to a pose is lost in round-off
 MAX_STEPS = 100_000
-# LSODA can keep a tiny step for ever after a touch-down, by a stale estimate of the stiffness. So it
-# is started afresh after this many equal steps of its non-stiff method.
+# LSODA can keep a tiny step for ever after a touch-down, by a stale estimate of the stiffness.
+# So it is started afresh after this many equal steps of its non-stiff method.
 RUT = 200
 REJOIN = 5.0  # joints lose their drift this many times faster than a body falls its own length
 
@@ -234,11 +234,11 @@ class Simulator:
     def _rates(self, time: float, y: Array) -> Array:
         if self._timed and time != self._timed_at:
             for target, schedule in self._timed:
-                target[:] = schedule(time)
+                target[:] = schedule(float(time))
             self._timed_at = time
         rates: Array = kernel.rates(time, y, *self._arguments)
         if self._efforts and math.isfinite(y.sum()):  # the first call has found each q and v
-            now = self.start.time if self._drives is None else time
+            now = self.start.time if self._drives is None else float(time)
             q, v, efforts = self.axes["q"].tolist(), self.axes["v"].tolist(), self.axes["effort"]
             before = efforts.tolist()
             for i, effort in self._efforts:
@@ -280,6 +280,8 @@ class Simulator:
                 if (count := count + 1) > most:
                     raise Stalled(f"it took more than {most:,} steps")
                 if same >= RUT and solver.njev == jacobians and step < longest / 10:
+                    if step <= 0.0:
+                        raise Stalled("the motion became singular, as at a linkage's dead point")
                     self.recall(solver.t)
                     solver, same = self._begin(until, min(10 * step, until - solver.t), longest), 0
                 solver.step()

@@ -197,7 +197,7 @@ def _first_change(
     reach: float,
     until: float,
 ) -> float:
-    """Advance by no more than the clearance, or a stride; then halve the stride that went too far."""
+    """Advance by the clearance, or by a stride; then halve the stride that went too far."""
     size, tolerance, slack = _limits(shapes, pair[0], pair[1])
     near, stride, travel = reach * tolerance, STRIDE * size, pair[5]
     f, g = shapes.features[pair[2]].surface, shapes.features[pair[3]].surface

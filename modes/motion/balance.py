@@ -23,6 +23,7 @@ SOFT_SHEAR = 1e4  # friction's springs are this much softer, so it takes only th
 DEPENDENT = 1e-7  # a smaller singular value comes from drift, in rows that repeat each other
 MISFIT = 1e-6  # of an equation; integration keeps well within it
 OUTSIDE = 1e-9  # of a cone
+BRINK = 1e-4  # a force this near its cone's edge, when a mode ends, may be what ended it
 SLOWEST = 1e-9  # a slower slip is none
 NUDGE = 1e-7  # for derivatives
 INDIFFERENT = 1e-5  # a smaller derivative is the error of differencing
@@ -58,6 +59,10 @@ def _dense(rows: Rows, lever: Array) -> Array:
     row, column, value = rows.jacobian
     matrix[row, column] = value / lever[column]
     return matrix
+
+
+def _sliding(slip: Array) -> str:
+    return "S" if len(slip) > 1 else "Sr" if slip[0] > 0 else "Sl"
 
 
 class Balance:
@@ -147,7 +152,7 @@ class Balance:
         return residual
 
     def _find_slips(self, guess: Array) -> None:
-        """Redundant contacts share their load as equal springs would, and none that slides pulls."""
+        """Redundant contacts share the load as equal springs would, and none of them pulls."""
         self.twist = self.twist + self.free @ ((guess - self.twist) @ self.free)
         free, rows = self.free, np.flatnonzero(self._unknown)
         slides = np.isin(rows, [self.blocks[i].start for i in self.sliding])
@@ -217,6 +222,26 @@ class Balance:
             if normal < -OUTSIDE or (label == "R" and excess > OUTSIDE):
                 return self.redundant and self._share(twist, budget)
         return True
+
+    def yielding(self) -> tuple[list[str], Array]:
+        """The labels, and a twist, if every contact at the edge of its cone began to slide."""
+        labels, slips = list(self.labels), self.rows @ self.seed + self.drive
+        contacts = self.assembly.scene.contacts
+        for i, contact in enumerate(contacts):
+            block, mu = self.blocks[i], contact.material.friction.static
+            normal, friction = self._forces[block][0], self._forces[block][1:]
+            size = float(np.linalg.norm(friction))
+            if labels[i] == "R" and size > max(MISFIT, (1 - BRINK) * mu * normal):
+                labels[i] = _sliding(-friction)
+                slips[block][1:] = -friction / size
+        smooth = [i for i, c in enumerate(contacts) if not c.material.friction.static]
+        told = np.ones(len(slips), bool)
+        for i in smooth:
+            told[self.blocks[i]][1:] = False
+        twist = solve(self.rows[told], (slips - self.drive)[told], DEPENDENT)[0]
+        for i in smooth:
+            labels[i] = _sliding(self._slip(i, twist))
+        return labels, twist
 
     def _share(self, twist: Array, budget: Budget) -> bool:
         """Look among the other forces that balance the load for some that lie in the cones."""

@@ -7,7 +7,7 @@ that instant alone, or only just after it. So each candidate is followed for a m
 import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 from dynamics.simulator import state_of
@@ -16,7 +16,7 @@ from modes.budget import DEFAULT_BUDGET, Budget
 from modes.labels import brief, labels_of
 from modes.motion.balance import SLOWEST
 from modes.motion.log import Log, Stop
-from modes.motion.phase import Course, Phase
+from modes.motion.phase import Course, Instant, Phase
 from modes.search.hold import in_equilibrium
 from modes.search.level import Solved, solve_level
 from modes.search.tree import Findings, search
@@ -27,6 +27,7 @@ from wrench.scene import BodyState, Contact, State
 from wrench.vectors import Array, dot, sub
 
 MAX_MIXTURES = 64
+MAX_LOOKS = 4  # further searches, where no mode of the first two lasts
 
 Labels = tuple[str, ...]
 
@@ -45,6 +46,8 @@ class Crossroads:
     labels: Mapping[str, str]  # of the contacts that touched until now
     twist: Array  # until now
     ended: bool  # whether those labels have just stopped being feasible
+    yielding: tuple[list[str], Array] | None  # see `Balance.yielding`
+    _reached: dict[Labels, Instant] = field(default_factory=dict)  # by modes that did not last
 
     @property
     def contacts(self) -> list[Contact]:
@@ -61,26 +64,67 @@ class Crossroads:
         here = course.assembly(self.contacts, self.time, self.y)
         ahead = course.assembly(self.contacts, self.time + moment, later)
         now, soon = (self._search(assembly, guesses) for assembly in (here, ahead))
-        if self.time > 0:
-            for labels in _mixtures([current, *guesses]):
-                guesses.setdefault(labels, self.twist)
-        if self.ended:
-            guesses.pop(current, None)
-        for time in (moment, moment / 100) if now.modes and soon.modes else (moment,):
-            tried = {labels: self._lasting(labels, z, time) for labels, z in guesses.items()}
+        brisk = bool(now.modes and soon.modes)
+        for trials, time in self._candidates(guesses, current, moment, brisk):
+            if self.ended:
+                trials.pop(current, None)
+            tried = {labels: self._lasting(labels, z, time) for labels, z in trials.items()}
             if lasting := {labels: phase for labels, phase in tried.items() if phase}:
                 if doubts := {*now.doubts} & {*soon.doubts} - {"".join(x) for x in lasting}:
                     raise Stop("undecided", f"no solver could settle {_modes(sorted(doubts))}")
                 labels = self._among(list(lasting), current)
                 if self.time == 0 and set(labels) <= {"R"}:
                     self._check_hold(here)
+                if passed := [mode for mode in self._open(now, soon) if mode != "".join(labels)]:
+                    self.log.warn(
+                        f"at {self.time:.4g} s {_modes(passed)} could also go on, at a speed that "
+                        "nothing sets; the least motion is followed"
+                    )
                 return labels, lasting[labels]
+        if course.sprung and (modes := [mode for mode in self._open() if "B" not in mode]):
+            raise Stop(
+                "ambiguous",
+                f"{_modes(modes)} can begin, at a speed that depends on how the contacts share "
+                "the load; the compliant model follows that",
+            )
         for findings, assembly in ((soon, ahead), (now, here)):
             if not findings.modes and not findings.doubts:
-                raise self.no_mode(assembly)
-        raise self.no_mode(ahead, [found.mode for found in soon.modes] + soon.doubts)
+                raise self._no_mode(assembly)
+        raise self._no_mode(ahead, [found.mode for found in soon.modes] + soon.doubts)
 
-    def no_mode(self, assembly: Assembly, fleeting: Sequence[str] = ()) -> Stop:
+    def _candidates(
+        self, guesses: dict[Labels, Array], current: Labels, moment: float, brisk: bool
+    ) -> Iterator[tuple[dict[Labels, Array], float]]:
+        """Rounds of modes with a twist near each, and the time that they must last."""
+        if self.time > 0:
+            for labels in _mixtures([current, *guesses]):
+                guesses.setdefault(labels, self.twist)
+        yield dict(guesses), moment
+        # A contact may slip or lift only in the second order, as the bodies begin to move.
+        more: dict[Labels, Array] = {}
+        for then in list(self._reached.values())[:MAX_LOOKS]:
+            self._search(self.course.assembly(self.contacts, then.time, then.y), more)
+        # A spring's load may pass a threshold only while the bodies stand: no search sees the slip.
+        if self.ended and self.yielding:
+            for labels in _mixtures([current, tuple(self.yielding[0])]):
+                more.setdefault(labels, self.yielding[1])
+        for i in range(len(current)) if all(current) and len(current) <= MAX_MIXTURES else ():
+            more.setdefault((*current[:i], "B", *current[i + 1 :]), self.twist)
+        yield {labels: z for labels, z in more.items() if labels not in guesses}, moment
+        if brisk:
+            yield guesses | more, moment / 100
+
+    def _open(self, *findings: Findings) -> list[str]:
+        """The modes in all these findings that leave some motion open, and were not followed."""
+        return sorted(
+            "".join(labels)
+            for labels, then in self._reached.items()
+            if then.arbitrary
+            and then.balance.fits
+            and all("".join(labels) in [found.mode for found in each.modes] for each in findings)
+        )
+
+    def _no_mode(self, assembly: Assembly, fleeting: Sequence[str] = ()) -> Stop:
         """A jam if the bodies could stand were the drives to stop, and else a fall."""
         sliding = {name for name, label in self.labels.items() if label != "R"}
         contacts = [_kinetic(c) if c.name in sliding else c for c in assembly.scene.contacts]
@@ -121,9 +165,9 @@ class Crossroads:
         phase = Phase(self.course, held, [*self.apart, *breaking], guess)
         half = self.y + moment / 2 * phase.rate(self.time, self.y)
         y = self.y + moment * phase.rate(self.time + moment / 2, half)
-        if not phase.holds(self.time + moment, y, self.budget):
+        self._reached[labels] = then = phase.at(self.time + moment, y)
+        if not phase.holds(then.time, y, self.budget):
             return None
-        then = phase.at(self.time + moment, y)
         moving = state_of(then.motion, then.time)
         for contact, _ in breaking:
             a, b = moving.bodies[contact.a], moving.bodies[contact.b]
@@ -132,6 +176,7 @@ class Crossroads:
             if opening <= SLOWEST * self.course.units.speed:
                 return None
         phase.guess = then.balance.seed
+        del self._reached[labels]
         return phase
 
     def _among(self, lasting: list[Labels], current: Labels) -> Labels:
@@ -177,6 +222,8 @@ class Crossroads:
         case._scene, case._state, case.warnings = assembly.scene, assembly.state, ()
         analysis = analyze(case, budget=self._share().left)
         answer = analysis.answer
+        if analysis.dynamic is None and analysis.hold is None:  # a choice among quasistatic modes
+            return
         if answer.outcome == "undecided":
             raise Stop("undecided", "whether the bodies hold was not settled; see analyze")
         if answer.outcome != "mode" or answer.mode is None:

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from dynamics.simulator import Scales, Simulator, Twists
 from modes.case.case import GRAVITY, Case
+from modes.errors import CaseError
 from wrench.assemble import Assembly, assemble
-from wrench.scene import Contact, State
+from wrench.scene import Contact, State, Steady
 from wrench.vectors import norm
 
 DEFLECTION = 1e-5  # [of a body's size] at rest, where the case gives no stiffness
+CRUSHED = 2e-3  # [of a body's size] 2,800 times the load, at the default stiffness
 TOLERANCE = 1e-4  # [of the finest deflection] of each step
 BALL_LEVER = 2e-4  # [of the bodies' size] makes the tolerance of a ball's angle 1e-5 rad
+LOOKS = 12  # at loads that vary, to find their size
 STILL = 1e-3  # [of the speed of a fall through one deflection] a slower slip is labelled R
 
 
@@ -28,10 +32,12 @@ class Compliance:
         self.length = max(self.sizes.values()) / 2
         self.mass = sum(scene.bodies[i].mass for i in scene.free)
         load = float(assembly.load_size.sum())
-        if scene.loads or scene.joints:  # they may grow with time
-            for time in np.linspace(0.0, until, 8)[1:-1].tolist() if not load else ():
-                later = assemble(scene, replace(assembly.state, time=time))
-                load = max(load, float(later.load_size.sum()))
+        timed = any(not isinstance(x, Steady) for y in scene.loads for x in (y.force, y.torque))
+        if timed or (scene.joints and not load):
+            with suppress(CaseError):  # the run itself will stop where a load has no value
+                for time in np.linspace(0.0, until, LOOKS).tolist():
+                    later = assemble(scene, replace(assembly.state, time=time))
+                    load = max(load, float(later.load_size.sum()))
         preload = max((contact.material.preload for contact in scene.contacts), default=0.0)
         speed = max(
             norm(body.velocity) + norm(body.angular_velocity) * self.length
@@ -48,6 +54,10 @@ class Compliance:
         if contact.material.stiffness:
             return float((self.load / contact.material.stiffness) ** (2 / 3))
         return DEFLECTION * min(self.sizes.get(i, math.inf) for i in (contact.a, contact.b))
+
+    def crushing(self, contact: Contact) -> float:
+        """[m] a depth at which the bodies are no longer nearly rigid."""
+        return CRUSHED * min(self.sizes.get(i, math.inf) for i in (contact.a, contact.b))
 
     def period(self, contacts: Sequence[Contact]) -> float:
         """[s] of the slowest vibration on the contacts' springs, roughly."""

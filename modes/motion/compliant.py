@@ -18,6 +18,7 @@ from wrench.vectors import Array, dot, lift
 REACH = 10.0  # [tolerances] features nearer than this are given to the integrator as a contact
 DWELL = 2.0  # [periods of the contacts' springs] a mode must last this long to be an event
 SETTLING = 2.0  # [periods] static friction holds this long, while the bodies first sink in
+CRUSHING = 5.0  # [periods] a contact that stays very deep for longer is in no impact
 LOOKS = 1000  # where anything depends on time, no step is longer than the run over this
 
 
@@ -28,6 +29,7 @@ class CompliantRun:
         assembly = assemble(case._scene, case._state)
         self.compliance = Compliance(assembly, case, log.until, drives_of(case))
         self.chronicle = Chronicle(log, self.compliance.load)
+        self.eased = 0.0  # [s] when no contact was last being crushed
         self.angles = log.start.angles.copy()
         self.contacts = self.tracker.survey(case._state, motion_of(case._state), 2 * REACH)
         check_start(log, self.contacts)
@@ -113,13 +115,15 @@ class CompliantRun:
             return False
         period = self.compliance.period(simulator.scene.contacts)
         self.chronicle.dwell = min(DWELL * period, log.until / 20)
-        self.chronicle.note(self._frame())
+        self._note()
         base = np.zeros_like(simulator.body_states)
         base[:, : r.TURN] = simulator.bodies["start"] + simulator.origin
         labels, forces = simulator.readings[:, r.LABEL], simulator.normal_forces
         gaps, seen, peaks = simulator.gaps, labels.tobytes(), forces.copy()
         then, before = simulator.time, simulator.body_states + base
         spins, planar = simulator.body_states[:, -1], log.scene.dimension == 2
+        driven = log.scene.driven
+        crushed = -np.array([self.compliance.crushing(c) for c in simulator.scene.contacts])
         longest = log.until / (LOOKS if simulator.varies else 20)
         steps = simulator.steps(log.until, lambda: self.budget.spent, longest, math.inf)
         try:
@@ -137,16 +141,32 @@ class CompliantRun:
                 np.maximum(peaks, forces, out=peaks)
                 if labels.tobytes() != seen:
                     seen, log.peak = labels.tobytes(), float(peaks.max(initial=log.peak))
-                    self.chronicle.note(self._frame())
+                    self._note()
+                if not (driven and (gaps < crushed).any()):
+                    self.eased = now
+                elif now - self.eased > CRUSHING * period:
+                    self._crush(int((gaps - crushed).argmin()), crushed)
                 if part <= 1:
                     return True
-                if count % 256 == 255:
+                if count % 128 == 127:
                     log.last = self._frame()
                     log.report(self.budget)
                 then, before = time, after
         finally:
             log.peak = float(peaks.max(initial=log.peak))
         return False
+
+    def _note(self) -> None:
+        self.log.last = self._frame()
+        self.chronicle.note(self.log.last)
+
+    def _crush(self, index: int, crushed: Array) -> None:
+        """A drive moves whatever the force. Only contacts that the case made soft may bear that."""
+        contact = self.simulator.scene.contacts[index]
+        if not contact.material.stiffness:
+            self.log.last = self._frame()
+            raise Stop("jam", f"the drive crushes the bodies at {contact.name}")
+        crushed[index] = -math.inf
 
     def _frame(self) -> Frame:
         simulator = self.simulator

@@ -34,6 +34,8 @@ class Course:
         self._twists[self.free] = 0.0
         self.hinged = [joint for joint in scene.joints if len(joint.axes) == 1]
         self.q = [0.0] * len(self.hinged)  # after the last step, to count whole turns
+        efforts = [joint.effort for joint in scene.joints if joint.effort]
+        self.sprung = any(effort(0.0, 0.0, 0.0) != effort(0.0, 1e-6, 0.0) for effort in efforts)
         joints = [
             replace(joint, effort=partial(self._effort, self.hinged.index(joint), joint.effort))
             if joint.effort
@@ -61,14 +63,14 @@ class Course:
         turns = motion[:, r.TURN : r.VELOCITY]
         turns /= np.sqrt((turns**2).sum(axis=1))[:, None]
         for body, (velocity, spin) in self.drives.items():
-            motion[body, r.VELOCITY :] = (*velocity(time), *spin(time))
+            motion[body, r.VELOCITY :] = (*velocity(float(time)), *spin(float(time)))
         if twist is not None:
             twists = (twist * self.units.speed / self.units.lever).reshape(len(self.free), -1)
             motion[np.ix_(self.free, r.VELOCITY + self.axes)] = twists
         return motion
 
     def state(self, time: float, y: Array) -> State:
-        return state_of(self.motion(time, y), time)
+        return state_of(self.motion(time, y), float(time))
 
     def assembly(self, contacts: Sequence[Contact], time: float, y: Array) -> Assembly:
         return assemble(replace(self.scene, contacts=tuple(contacts)), self.state(time, y))
@@ -98,7 +100,7 @@ class Course:
         return unwrapped(q, self.q[joint]) if self.hinged[joint].axes[0].kind == TWIST else q
 
     def _effort(self, joint: int, effort: Effort, time: float, q: float, v: float) -> float:
-        return effort(time, self._turned(joint, q), v)
+        return effort(time, float(self._turned(joint, q)), v)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,8 @@ MOMENT = 1e-4  # a mode must last this long to be chosen
 SHARP = 1e-10  # how closely an event is timed
 BRIEF = 1e-5  # modes that keep ending sooner than this are switching without end
 IN_A_ROW = 4
-RUNAWAY = 1e6  # [of the drives' speed] a faster motion is about to have no solution
+DEAD = 1e3  # [of the drives' speed] a mode that ends this fast has met a dead point
+RUNAWAY = 1e7  # [of the drives' speed] a faster motion is about to have no solution
 
 
 class QuasistaticRun:
@@ -49,6 +50,8 @@ class QuasistaticRun:
         self.twist = np.zeros_like(self.course.units.lever)
         self.labels: dict[str, str] = {}  # of the contacts that are held
         self.closing: dict[str, float] = {}  # [m] the gap at which each of the others touches
+        self.yielding: tuple[list[str], Array] | None = None
+        self.dead = False  # whether the last mode ended with its speed growing without bound
         log.last = replace(log.start, motion=self.course.motion(0.0, self.y))
 
     def run(self) -> None:
@@ -57,13 +60,18 @@ class QuasistaticRun:
         while True:
             crossroads, began = self._crossroads(ended), self.time
             moment = max(100 * SHARP * scale, min(MOMENT * scale, interval / 100))
-            labels, phase = crossroads.choose(moment)
+            try:
+                labels, phase = crossroads.choose(moment)
+            except Stop as stop:
+                if self.dead and stop.stopped == "undecided" and not self.budget.spent:
+                    raise Stop("jam", "the drive has brought the bodies to a dead point") from None
+                raise
             mode = {c.name: label for c, label in zip(crossroads.contacts, labels, strict=True)}
             held = {name: label for name, label in mode.items() if label != "B"}
             if held != self.labels or not log.events:
                 log.event(self._frame(phase, self.time, self.y), mode)
             self.labels, self.closing = held, {c.name: gap for c, gap in phase.apart}
-            ended = self._follow(phase, crossroads, moment)
+            ended = self._follow(phase, moment)
             if self.time >= log.until:
                 return
             interval = self.time - began
@@ -106,9 +114,10 @@ class QuasistaticRun:
             self.labels,
             self.twist,
             ended,
+            self.yielding,
         )
 
-    def _follow(self, phase: Phase, crossroads: Crossroads, moment: float) -> bool:
+    def _follow(self, phase: Phase, moment: float) -> bool:
         """Integrate to the next event, or to the end. Gives whether the mode became infeasible."""
         log, course, none = self.log, self.course, np.zeros(0)
         self._sample(phase, self.time, lambda _: self.y)
@@ -134,7 +143,13 @@ class QuasistaticRun:
             )
             solver.step()
             if solver.status == "failed" or speed > RUNAWAY * course.units.speed:
-                raise self._runaway(phase, crossroads, moment)
+                if now.balance.free.shape[1]:
+                    raise Stop(
+                        "falls", "the balance gives way, so the bodies snap to another place"
+                    )
+                self.twist = np.zeros_like(self.twist)  # at a dead point it says nothing of later
+                self.dead = True
+                return True
             path, end = solver.dense_output(), float(solver.t)
             after = phase.at(end, solver.y).motion
             part = self.tracker.change(now.motion, after, end - self.time, 0.0, none)
@@ -154,21 +169,13 @@ class QuasistaticRun:
             self._sample(phase, last, path, y)
             phase.guess = phase.at(last, y).balance.seed
             self.twist = phase.at(last, y).twist
+            self.yielding = phase.at(last, y).balance.yielding() if ended else None
             self.time, self.y = end, path(end) if ended else y
+            self.dead = speed > DEAD * course.units.speed
             log.report(self.budget)
             if ended or part <= 1:
                 return ended
         return False
-
-    def _runaway(self, phase: Phase, crossroads: Crossroads, moment: float) -> Stop:
-        """The motion grows without bound: a linkage's dead point, or a snap through."""
-        later = self.y + moment * self.course.rate(self.course.motion(self.time, self.y))
-        assembly = self.course.assembly(phase.contacts, self.time + moment, later)
-        if phase.at(self.time, self.y).balance.free.shape[1]:
-            return Stop(
-                "falls", "the balance becomes unstable, so the bodies snap to another place"
-            )
-        return replace(crossroads, labels=self.labels).no_mode(assembly)
 
     def _sample(
         self, phase: Phase, time: float, path: Callable[[float], Array], y: Array | None = None

@@ -35,7 +35,7 @@ class Event:
     """The start, or a change of mode."""
 
     time: float
-    mode: str
+    mode: str  # empty if nothing touches, or if the run stopped before it had a mode
     contacts: tuple[str, ...]  # the contact that each label of the mode belongs to
     bodies: dict[str, Placement]
 

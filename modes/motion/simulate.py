@@ -84,8 +84,9 @@ def _settings(
     if model == "compliant" and scene.without_inertia:
         why = needs_inertia(scene).replace("dynamic level", "compliant model")
         raise case._top.error("inertia", why)
-    end = table.number("until", TIME, "positive")
-    if until is not None:
+    if until is None:
+        end = table.number("until", TIME, "positive")
+    else:
         end = case._top.scalar("until", until, TIME, "positive")
     where = table if samples is None else case._top
     count = table.data.get("samples", SAMPLES) if samples is None else samples
