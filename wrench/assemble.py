@@ -38,6 +38,7 @@ from wrench.vectors import (
 Indices = NDArray[np.intp]
 Axis = tuple[Vec, Vec]  # the force and the torque of a unit f along a row
 
+SLOWEST = 1e-4  # [of the scene's speeds] their round-off reaches even a contact at rest
 COMPLEX_STEP = 1e-60  # [s] so short that its square vanishes beside any length
 
 
@@ -228,6 +229,7 @@ class _Builder:
 
     def rows(self) -> Rows:
         table, entries = np.array(self._rows).reshape(-1, 9), np.array(self._entries).reshape(-1, 3)
+        speeds = np.array([block[2] for block in self._blocks])
         return Rows(
             [block[0] for block in self._blocks],
             np.array([0, *(block[1] for block in self._blocks)]),
@@ -236,7 +238,7 @@ class _Builder:
             table[:, 6],
             table[:, 7],
             table[:, 8],
-            np.array([block[2] for block in self._blocks]),
+            np.maximum(speeds, SLOWEST * speeds.max(initial=0.0)),
             [block[3] for block in self._blocks],
         )
 
