@@ -124,14 +124,21 @@ class _Searcher:
         return None
 
     def _probe(self, root: Branch, nodes: int) -> Lemma | None:
-        """Try to refute one contact's labels that no mode has shown, until one of them resists."""
+        """Try to refute all but one of a contact's labels. A lemma given closes the search."""
         descent, seen = self.descent, self.descent.seen[root.contact]
-        while len(root.waiting) > 1 and (new := [c for c in root.waiting if c.label not in seen]):
-            descent.enter(Branch(root.contact, root.whole, new[:1]))
-            lemma = descent.explore(self.limit(nodes, partial(seen.__contains__, new[0].label)))
+        resisting: set[str] = set()
+        while len(root.waiting) > 1 and len(seen | resisting) < 2:
+            new = [cell for cell in root.waiting if cell.label not in seen | resisting]
+            if not new:
+                break
+            cell = min(new, key=lambda cell: cell.label == "R")  # the likeliest to resist is last
+            descent.enter(Branch(root.contact, root.whole, [cell]))
+            lemma = descent.explore(self.limit(nodes, partial(seen.__contains__, cell.label)))
             relevant = lemma is not None and descent.record(root, lemma)
             descent.leave()
-            if not relevant:
+            if lemma is None:
+                resisting.add(cell.label)
+            elif not relevant:
                 return lemma
         return None
 
