@@ -20,7 +20,9 @@ from wrench.spatial.proximity import (
     Mask,
     boxes_of,
     close_boxes,
+    crosses,
     dots,
+    face_normals,
     lengths,
     nearest_on_segments,
     units,
@@ -28,7 +30,7 @@ from wrench.spatial.proximity import (
 )
 from wrench.spatial.shapes import Plane, Shape
 from wrench.spatial.skeleton import SAME_WAY, Skeleton
-from wrench.surfaces import RIM
+from wrench.surfaces import BALL, RIM
 from wrench.touching import Meeting, in_order
 from wrench.vectors import Array, Vec, perpendiculars
 
@@ -102,15 +104,8 @@ class _Sieve:
         gap = next((float(spot.gap) for spot in misses if self._real(spot)), None)
         kept = _thinned(self._one_sided(), tolerance)
         touches = in_order([spot.touch() for spot in kept], tolerance)
-        places: dict[str, list[Vec]] = defaultdict(list)
-        for spot in kept:
-            if spot.doubt:
-                places[spot.doubt].append(vec(spot.point))
-        doubts = [
-            (doubt, vec(np.mean(at, axis=0))) for doubt, at in places.items() if doubt in _ONCE
-        ]
-        doubts += [(doubt, p) for doubt, at in places.items() if doubt not in _ONCE for p in at]
-        return Meeting(touches, None, gap, doubts)
+        doubts = [(spot.doubt, vec(spot.point)) for spot in kept if spot.doubt]
+        return Meeting(touches, None, gap, list(dict(sorted(doubts, reverse=True)).items()))
 
     def _cell(self, point: Array) -> list[float]:
         return list((point / (2 * self.reach)).tolist())
@@ -205,30 +200,35 @@ class _Sieve:
 
     def _real(self, spot: Spot) -> bool:
         """Whether what one shape found holds for the whole bodies, seams and borders considered."""
-        if spot.brink is not None:
-            return self._backed(spot)
-        for k, body in enumerate(() if spot.on_flat else self.bodies):
-            if body.seamed:
+        if spot.brink is not None and not self._backed(spot):
+            return False
+        miss = spot.gap > self.tolerance
+        ball = any(curve.kind == BALL and 0 < curve.radius < np.inf for curve in spot.curves)
+        slack = SAME_WAY / 10 if miss or ball else SAME_WAY
+        for k, body in enumerate(self.bodies if miss or not spot.on_flat else ()):
+            if body.seamed and spot.curves[k] != FACE:
                 outward = spot.normal if k else -spot.normal
                 around = body.directions(spot.point, max(spot.gap, 0) + self.tolerance)
-                if (around @ outward > SAME_WAY).any():
+                if (around @ outward > slack).any():
                     return False
         return True
 
     def _backed(self, spot: Spot) -> bool:
         """Whether the body goes on past the border of its flat, level or rising, on every side."""
-        body, outward = (
-            (self.bodies[1], spot.normal) if spot.brink else (self.bodies[0], -spot.normal)
-        )
+        other, body = self.bodies if spot.brink else self.bodies[::-1]
+        outward = spot.normal if spot.brink else -spot.normal
         foot = spot.point - spot.gap * outward
-        if body.sheet:
-            return bool((body.directions(foot, 2 * self.tolerance) @ outward > SAME_WAY).any())
+        if body.sheets:
+            reach = 2 * self.tolerance
+            triangles = np.vstack([sheet.near(foot, reach)[0] for sheet in body.sheets])
+            towards = other.directions(spot.point, reach).sum(axis=0)
+            if len(triangles):
+                return _walled(triangles - foot, outward, towards)
         plane = np.array(perpendiculars(vec(outward)))
         ring = foot + 2 * self.reach * np.c_[np.cos(_RING), np.sin(_RING)] @ plane
         hair = 0.01 * self.reach * outward
-        return bool(
-            body.contains(np.vstack([ring - hair, ring + hair])).reshape(2, -1).any(0).all()
-        )
+        inside = body.contains(np.vstack([ring - hair, ring + hair]))
+        return bool(inside.reshape(2, -1).any(axis=0).all())
 
     def _sunk(self, spot: Spot) -> bool:
         """Whether a spot behind a surface is in the solid, rather than beyond a thin wall."""
@@ -271,12 +271,18 @@ class _Sieve:
         return kept
 
 
-_ONCE = (patches.ROUND, CROWD)
-
-
 def _middle(line: Line) -> Spot:
     start, end = line
     return replace(start, point=(start.point + end.point) / 2, gap=(start.gap + end.gap) / 2)
+
+
+def _walled(triangles: Array, outward: Array, towards: Array) -> bool:
+    """Whether a sheet rises from its flat at the origin, with `towards` on the flat's side of it."""
+    normals, middles = units(face_normals(triangles)), units(triangles.mean(axis=1))
+    level = lengths(crosses(normals, outward)) < SAME_WAY
+    walls = normals[~level & (middles @ outward > 0)]
+    sides = (walls @ units(middles[level].sum(axis=0))) * (walls @ towards)
+    return bool(len(walls) and sides.min() > -1e-9 and sides.max() > 1e-9)
 
 
 def _roundness(spot: Spot) -> float:

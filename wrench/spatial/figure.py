@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from wrench.spatial.boxes import meet_boxes
 from wrench.spatial.curvature import surface_of
 from wrench.spatial.mass import spread_of
 from wrench.spatial.proximity import Boxes, Mask, close_boxes, vec
-from wrench.spatial.shapes import Plane, Polyhedron, Shape
+from wrench.spatial.shapes import Box, Plane, Polyhedron, Shape
 from wrench.surfaces import Surface
 from wrench.touching import Meeting, Spread
 from wrench.vectors import Array, Quat, Vec, matrix
@@ -70,9 +71,9 @@ class Solid:
         return math.dist(self.bounds[:3], self.bounds[3:])
 
     @cached_property
-    def sheet(self) -> bool:
-        """Whether it has an open mesh."""
-        return any(isinstance(shape, Polyhedron) and shape.thin for shape in self.shapes)
+    def sheets(self) -> list[Polyhedron]:
+        """Its open meshes."""
+        return [shape for shape in self.shapes if isinstance(shape, Polyhedron) and shape.thin]
 
     @cached_property
     def seamed(self) -> bool:
@@ -116,6 +117,10 @@ class Solid:
     def meet(self, other: "Solid", tolerance: float, lift: Vec) -> Meeting:
         from wrench.spatial.detect import meet
 
+        match self.shapes, other.shapes:
+            case (Box() | Plane() as a,), (Box() | Plane() as b,):
+                if (meeting := meet_boxes(a, b, tolerance)) is not None:
+                    return meeting
         return meet(self, other, tolerance, lift)
 
 

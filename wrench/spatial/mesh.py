@@ -1,13 +1,16 @@
 """A triangle mesh, welded and turned the right way out."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import shapely
 
-from wrench.spatial.proximity import Index, Mask, dots, face_normals, lengths, units, windings
+from wrench.spatial.proximity import Index, Mask, dots, face_normals, lengths, units, vec, windings
 from wrench.spatial.skeleton import Skeleton, components, shared_edges, skeleton_of
-from wrench.vectors import Array
+from wrench.vectors import Array, perpendiculars
 
 WELD = 1e-7  # [of a mesh's size] the round-off of single precision, which mesh files use
 LONGEST_MITRE = 10.0  # [of the offset] how far a sharp vertex moves when the faces are offset
@@ -67,6 +70,36 @@ class Mesh:
                 return [self]
             pieces.append(piece)
         return pieces
+
+
+def triangulated(vertices: Array, polygons: Iterable[Sequence[int]]) -> Index:
+    """Triangles that cover each polygon exactly, concave or not, and wind as it does."""
+    by_count = defaultdict(list)
+    for polygon in polygons:
+        by_count[len(polygon)].append(polygon)
+    faces = [np.zeros((0, 3), np.intp)]
+    for count, listed in by_count.items():
+        rows = np.array(listed, np.intp)
+        if count < 3 or rows.min() < 0:
+            raise ValueError("a face needs three vertices")
+        fans = rows[:, [[0, k, k + 1] for k in range(1, count - 1)]]
+        areas = face_normals(vertices[fans.reshape(-1, 3)]).reshape(len(rows), -1, 3)
+        normals = areas.sum(axis=1)
+        folded = (dots(areas, normals[:, None]) <= 0).any(axis=1) & normals.any(axis=1)
+        faces.append(fans[~folded].reshape(-1, 3))
+        faces += [
+            _cut_up(vertices, *one) for one in zip(rows[folded], normals[folded], strict=True)
+        ]
+    return np.vstack(faces)
+
+
+def _cut_up(vertices: Array, polygon: Index, normal: Array) -> Index:
+    xy = vertices[polygon] @ np.array(perpendiculars(vec(units(normal)))).T
+    number = dict(zip(map(tuple, xy.tolist()), polygon.tolist(), strict=True))
+    area = shapely.make_valid(shapely.polygons(xy), method="structure")  # holes come with a slit
+    triangles = shapely.orient_polygons(shapely.constrained_delaunay_triangles(area))
+    corners = shapely.get_coordinates(triangles).tolist()
+    return np.array([number[x, y] for x, y in corners], np.intp).reshape(-1, 4)[:, :3]
 
 
 def _welded(vertices: Array, faces: Index) -> tuple[Array, Index]:
