@@ -6,23 +6,16 @@ Run `python benchmarks/meshes.py`. Times are of the processor, and include readi
 import resource
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import trimesh
-from scipy.optimize import linprog
+from unit import linprog_unit
 
 import modes
 
 FLOOR = {"name": "floor", "kind": "fixed", "shape": {"plane": [0, 0, 1]}}
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def part(name, path, z=0.0, **more):
@@ -65,8 +58,7 @@ def scenes(folder: Path) -> Iterator[tuple[str, list]]:
 
 
 def main() -> None:
-    small = partial(linprog, [1, 2, 3], A_eq=[[1, 1, 1]], b_eq=[1])
-    unit = float(np.median([seconds(small) for _ in range(101)]))
+    unit = linprog_unit()
     print(f"one small linprog call: {unit * 1e3:.2f} ms")
     print(f"{'scene':40}{'contacts':>10}{'seconds':>10}{'units':>10}")
     with tempfile.TemporaryDirectory() as folder:

@@ -17,10 +17,10 @@ def distinct(directions: Array, angle: float) -> Array:
     return np.array(kept).reshape(-1, 3)
 
 
-def bisector(limits: Array, lift: Array) -> tuple[Array, bool] | None:
+def bisector(limits: Array, lift: Array, slack: float) -> tuple[Array, bool] | None:
     """The middle of the unit vectors n with n·d ≥ 0 for all `limits`, and if there was a choice.
 
-    None if there is no such vector. Where they have no middle, the one nearest to `lift`.
+    None if no vector comes within `slack` [rad]. Where they have no middle, the one nearest to `lift`.
     """
     limits = distinct(limits, SAME_WAY / 10)
     if not len(limits):
@@ -33,7 +33,7 @@ def bisector(limits: Array, lift: Array) -> tuple[Array, bool] | None:
             return limits[0], True
         return _across(lift, limits[0]), True
     worst = (rays @ limits.T).min(axis=1)
-    if worst.max() < -SAME_WAY:
+    if worst.max() < -slack:
         return None
     rays = distinct(rays[worst >= min(worst.max(), 0) * 2 - 1e-6], SAME_WAY / 10)
     middle = rays.sum(axis=0)
@@ -42,7 +42,7 @@ def bisector(limits: Array, lift: Array) -> tuple[Array, bool] | None:
     # The limits lie in one plane: push within it if they leave room, or else across it.
     sides = np.vstack([crosses(some, rays[0]), crosses(rays[0], some)])
     middle = distinct(sides[(sides @ limits.T).min(axis=1) >= -1e-6], SAME_WAY / 10).sum(axis=0)
-    if lengths(middle) > SAME_WAY and (limits @ middle).min() > SAME_WAY:
+    if lengths(middle) > SAME_WAY and (limits @ middle).max() > SAME_WAY:
         return units(middle), True
     return rays[(rays @ lift).argmax()], True
 

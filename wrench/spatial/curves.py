@@ -23,6 +23,7 @@ from wrench.spatial.skeleton import SAME_WAY, Rim, Skeleton
 from wrench.surfaces import RIM
 from wrench.vectors import Array, perpendiculars
 
+GRAZE = 4  # [slacks] a rim turns by this much within the tolerance of its tangent
 RIM_SAMPLES = 180  # round a rim, between which the nearest points are then refined
 
 
@@ -31,14 +32,20 @@ class _Side(NamedTuple):
 
     cores: Array  # the nearest point of each
     radius: float
+    slack: Array  # [rad]
     face: Callable[[Index, Array], Mask]  # whether they are outermost along these normals
     curve: Callable[[int], Curve]
     along: Array | None = None  # the tangent of each edge or rim
+    rim: bool = False
 
 
 def _tips(a: Skeleton, i: Index) -> _Side:
     return _Side(
-        a.tips.points[i], a.radius, lambda k, n: a.tips.face(i[k], n), lambda _: Curve(a.radius)
+        a.tips.points[i],
+        a.radius,
+        a.tips.slack[i],
+        lambda k, n: a.tips.face(i[k], n),
+        lambda _: Curve(a.radius),
     )
 
 
@@ -48,6 +55,7 @@ def _edges(a: Skeleton, i: Index, distances: Array) -> _Side:
     return _Side(
         cores,
         a.radius,
+        a.edges.slack[i],
         lambda k, n: a.edges.face(i[k], n),
         lambda k: tube(a.radius, along[k]),
         along,
@@ -65,7 +73,7 @@ def _rim(rim: Rim, points: Array, round_other: bool = False) -> _Side:
     def curve(k: int) -> Curve:
         return Curve(rim.radius, RIM, vec(rim.axis)) if round_other else tube(0.0, along[k])
 
-    return _Side(points, 0.0, face, curve, along)
+    return _Side(points, 0.0, np.full(len(points), SAME_WAY), face, curve, along, rim=True)
 
 
 def _meet(a: _Side, b: _Side, found: Found) -> None:
@@ -81,13 +89,15 @@ def _meet(a: _Side, b: _Side, found: Found) -> None:
     if a.along is not None and b.along is not None:
         normals = crosses(a.along, b.along)
         crossed = (lengths(normals[rows]) > SAME_WAY / 10) & (distance[rows] < DEEP * tolerance)
-        for sign in (1.0, -1.0):
-            _record(a, b, rows[crossed], sign * units(normals), found)
-        rows = rows[~crossed]
+        met = [_record(a, b, rows[crossed], sign * units(normals), found) for sign in (1, -1)]
+        # A line that grazes a rim cuts it at two points, where the tangents give no usable normal.
+        rows = np.setdiff1d(rows, np.hstack(met)) if a.rim else rows[~crossed]
     apart = _record(a, b, rows[distance[rows] > tolerance], units(between), found)
     # A corner can be within the tolerance of two faces, and yet further from their edge.
-    points = a.cores[np.setdiff1d(rows[distance[rows] <= 2 * tolerance], apart)]
-    found.corners.extend(points[~found.covered(points)])
+    rows = np.setdiff1d(rows[distance[rows] <= 2 * tolerance], apart)
+    rows = rows[~found.covered(a.cores[rows])]
+    slack = np.minimum(a.slack, b.slack) * (GRAZE if a.rim else 1)
+    found.corners.extend(zip(a.cores[rows], slack[rows], strict=True))
 
 
 def _record(a: _Side, b: _Side, rows: Index, normals: Array, found: Found) -> Index:
@@ -158,7 +168,9 @@ def _side_by_side(a: Skeleton, i: Index, b: Skeleton, j: Index, found: Found) ->
     facing = a.edges.face(i, -normals) & b.edges.face(j, normals)
     if not radii:
         lying &= gaps.max(axis=1) <= np.where(facing, 1, 2) * tolerance
-        found.ridges.extend(cores[lying][~found.covered(cores[lying].mean(axis=1))])
+        new = np.flatnonzero(lying)[~found.covered(cores[lying].mean(axis=1))]
+        slack = np.minimum(a.edges.slack[i], b.edges.slack[j])
+        found.ridges.extend(zip(cores[new], slack[new], strict=True))
         return lying
     lying &= facing & (np.abs(gaps).max(axis=1) <= tolerance)
     for k in np.flatnonzero(lying):
@@ -185,15 +197,15 @@ def lowest_on_rim(
     plane = rim.radius * np.array(perpendiculars(vec(rim.axis)))
 
     def at(angles: Array) -> Array:
-        return rim.centre + np.stack([np.cos(angles), np.sin(angles)], axis=-1) @ plane
+        return np.asarray(rim.centre + np.stack([np.cos(angles), np.sin(angles)], -1) @ plane)
 
     step = 2 * np.pi / RIM_SAMPLES
-    values = cost(np.arange(count), at(step * np.arange(RIM_SAMPLES))[None])
+    values = cost(np.arange(count), at(step * np.arange(RIM_SAMPLES, dtype=float))[None])
     dips = (values <= np.roll(values, 1, axis=1)) & (values <= np.roll(values, -1, axis=1))
     # Round-off makes dips all round a level function; a true one has only a few.
     best = np.argsort(np.where(dips, values, np.inf), axis=1, kind="stable")[:, :4]
     which, rank = np.nonzero(np.take_along_axis(dips, best, axis=1))
-    angles = step * best[which, rank]
+    angles: Array = step * best[which, rank]
     for _ in range(8):
         tries = angles[:, None] + step * np.linspace(-1, 1, 33)
         angles = tries[np.arange(len(which)), cost(which, at(tries)).argmin(axis=1)]

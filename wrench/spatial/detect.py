@@ -37,6 +37,7 @@ from wrench.vectors import Array, Vec, perpendiculars
 if TYPE_CHECKING:
     from wrench.spatial.figure import Solid
 
+IN_LINE = 2e-5  # [rad] above round-off, below the turn between the sides of any faceted ring
 MOST_IN_PLANE = 64  # contacts; of more, only those round the outside are kept
 CROWD = "touch at very many points of one plane, which are replaced by an inscribed polygon"
 
@@ -156,41 +157,45 @@ class _Sieve:
         """Keep the ends of lines, except where one only runs on into another or into a patch."""
         lines.sort(key=lambda line: (not line[0].on_flat, line[0].gap + line[1].gap))
         self.lines += lines
-        ends = [(end, other) for line in lines for end, other in (line, line[::-1])]
-        beyond = [
-            replace(
-                end,
-                point=end.point + 2 * self.reach * units(end.point - other.point),
-                curves=(POINT, FACE),
-            )
-            for end, other in ends
-        ]
-        for (end, _), seam in zip(ends, self._on_lines(beyond, self.reach), strict=True):
-            covered = self.found.covered(end.point[None], end.normal[None])[0]
-            if not seam and not covered and not self._beside(end):
+        if not lines:
+            return
+        ends = [end for line in lines for end in line]
+        points, normals = np.array([e.point for e in ends]), np.array([e.normal for e in ends])
+        starts = points[np.arange(len(ends)) ^ 1]
+        along = units(points - starts)
+        beyond, seam = points + 2 * self.reach * along, self.found.covered(points, normals)
+        spans = boxes_of(points.reshape(-1, 2, 3), self.reach)
+        for i, j in close_boxes((beyond, beyond), spans):
+            j = 2 * j
+            nearest = nearest_on_segments(beyond[i], starts[j], points[j])
+            same = lengths(nearest - beyond[i]) <= self.reach
+            same &= lengths(normals[i] - normals[j]) < 2 * SAME_WAY
+            seam[i[same & (lengths(crosses(along[i], along[j])) < IN_LINE)]] = True
+        for end in itertools.compress(ends, ~seam):
+            if not self._beside(end):
                 self._keep(end)
 
     def _take_corners(self) -> None:
-        ridges = [
-            (Spot(ends[0], self.up, (POINT, FACE)), Spot(ends[1], self.up, (POINT, FACE)))
-            for ends in self.found.ridges
-        ]
-        known = self._on_lines([_middle(line) for line in ridges], self.reach, any_way=True)
-        lines = []
-        for line in itertools.compress(ridges, ~known):
-            if middle := self._bisected(_middle(line).point):
-                lines.append(
-                    (replace(middle, point=line[0].point), replace(middle, point=line[1].point))
-                )
+        ridges, lines = self.found.ridges, []
+        middles = [Spot(ends.mean(axis=0), self.up, (POINT, FACE)) for ends, _ in ridges]
+        for k in np.flatnonzero(~self._on_lines(middles, self.reach, any_way=True)):
+            (start, end), slack = ridges[k]
+            if middle := self._bisected(middles[k].point, slack):
+                lines.append((replace(middle, point=start), replace(middle, point=end)))
         self._take_lines(lines)
-        corners = [Spot(point, self.up, (POINT, FACE)) for point in self.found.corners]
-        for corner in itertools.compress(corners, ~self._on_lines(corners, self.reach, True)):
-            if not self._near(corner.point) and (spot := self._bisected(corner.point)):
-                self._keep(spot)
+        corners = [Spot(point, self.up, (POINT, FACE)) for point, _ in self.found.corners]
+        tried = set()
+        for k in np.flatnonzero(~self._on_lines(corners, self.reach, any_way=True)):
+            point, slack = self.found.corners[k]
+            place = *np.round(10 * point / self.tolerance), slack
+            if place not in tried and not self._near(point):
+                tried.add(place)
+                if spot := self._bisected(point, slack):
+                    self._keep(spot)
 
-    def _bisected(self, point: Array) -> Spot | None:
+    def _bisected(self, point: Array, slack: float) -> Spot | None:
         a, b = (body.directions(point, 2 * self.tolerance) for body in self.bodies)
-        if (middle := bisector(np.vstack([a, -b]), self.up)) is None:
+        if (middle := bisector(np.vstack([a, -b]), self.up, slack)) is None:
             return None
         normal, chosen = middle
         level = not chosen and len(a) > 0 and np.abs(a @ normal).max() < SAME_WAY
@@ -277,7 +282,7 @@ def _middle(line: Line) -> Spot:
 
 
 def _walled(triangles: Array, outward: Array, towards: Array) -> bool:
-    """Whether a sheet rises from its flat at the origin, with `towards` on the flat's side of it."""
+    """Whether a sheet rises from its flat at the origin, with `towards` on the flat's side."""
     normals, middles = units(face_normals(triangles)), units(triangles.mean(axis=1))
     level = lengths(crosses(normals, outward)) < SAME_WAY
     walls = normals[~level & (middles @ outward > 0)]
@@ -292,7 +297,7 @@ def _roundness(spot: Spot) -> float:
 
 
 def _thinned(spots: list[Spot], tolerance: float) -> list[Spot]:
-    """Of a crowd in one plane, as under a rough or toothed base, keep a polygon round the outside."""
+    """Of a crowd in one plane, as under a rough or toothed base, keep an outer polygon."""
     if len(spots) <= MOST_IN_PLANE:
         return spots
     points, normals = np.array([s.point for s in spots]), np.array([s.normal for s in spots])

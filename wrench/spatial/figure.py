@@ -59,7 +59,7 @@ class Solid:
 
     @property
     def middle(self) -> Array:
-        return np.reshape(self.bounds or [0.0] * 6, (2, 3)).mean(axis=0)
+        return np.asarray(np.reshape(self.bounds or [0.0] * 6, (2, 3)).mean(axis=0))
 
     @property
     def size(self) -> float:

@@ -132,7 +132,7 @@ def _clipped(xy: Array, area: BaseGeometry, tolerance: float) -> list[tuple[floa
     exact, result = stretches(area), []
     if len(exact) == 1 and exact[0][1] - exact[0][0] >= line.length - tolerance:
         return exact
-    for start, stop in stretches(area.buffer(tolerance, join_style="mitre")):
+    for start, stop in stretches(area.buffer(tolerance, join_style="mitre", mitre_limit=2)):
         inner = [run for run in exact if start - tolerance <= run[0] and run[1] <= stop + tolerance]
         middle = shapely.points(xy[0] + along * (start + stop) / 2)
         if len(inner) == 1 and area.boundary.distance(middle) > tolerance:

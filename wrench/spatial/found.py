@@ -119,10 +119,9 @@ class Found:
     patches: list[Patch] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     spots: list[Spot] = field(default_factory=list)  # near misses and sunken ones too
-    corners: list[Array] = field(
-        default_factory=list
-    )  # touching points with no normal of their own
-    ridges: list[Array] = field(default_factory=list)  # the same for edges along edges: two ends
+    # Points, and ends of edges along edges, with no normal of their own; each with its slack [rad].
+    corners: list[tuple[Array, float]] = field(default_factory=list)
+    ridges: list[tuple[Array, float]] = field(default_factory=list)
     swapped: bool = False  # whether those who add to it have the bodies the other way round
 
     @property

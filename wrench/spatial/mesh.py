@@ -51,7 +51,7 @@ class Mesh:
         sums = np.stack([np.bincount(corners, term.repeat(3), count) for term in terms.T], axis=1)
         # Least squares for n·d = 1, damped along a flat or an edge, where d is not determined.
         system = sums[:, 3:].reshape(-1, 3, 3) + 1e-3 * np.eye(3)
-        moves = np.linalg.solve(system, sums[:, :3, None])[..., 0]
+        moves: Array = np.linalg.solve(system, sums[:, :3, None])[..., 0].astype(float)
         limited: Array = moves / np.maximum(lengths(moves) / LONGEST_MITRE, 1.0)[:, None]
         return limited
 

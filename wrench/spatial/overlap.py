@@ -1,4 +1,4 @@
-"""Whether two shapes overlap by more than the tolerance: shrink them by it, and see if they meet."""
+"""Whether two shapes overlap by more than the tolerance: shrunk by it, they still meet."""
 
 from dataclasses import replace
 
@@ -21,6 +21,7 @@ from wrench.spatial.shapes import Cylinder, Plane, Polyhedron, Rod, Shape, Spher
 from wrench.spatial.skeleton import components
 from wrench.vectors import Array
 
+MOST_PROBES = 40  # of a batch of crossings, whose depth is measured
 SHARE = 0.47  # of the tolerance, for one shape: unequal, so that flush faces do not stay flush
 
 
@@ -45,6 +46,7 @@ def overlap(a: Shape, b: Shape, tolerance: float) -> Array | None:
                 return a.centre if b.depth(a.centre[None])[0] > tolerance else None
         case Polyhedron(), Rod():
             points = _pierced(a.shrunk(tolerance), b.ends[None], tolerance * a.thin)
+            points = _confirmed(points, a, b, tolerance)
             if not len(points):
                 points = b.ends[a.depth(b.ends) > tolerance]
         case Polyhedron(), Polyhedron():
@@ -125,21 +127,30 @@ def _pierced(triangles: Array, segments: Array, least: float) -> Array:
     return np.zeros((0, 3))
 
 
+def _confirmed(points: Array, a: Shape, b: Shape, tolerance: float) -> Array:
+    """The first of some points that is truly inside; a saddle vertex cannot be shrunk truly."""
+    solids = [shape for shape in (a, b) if not shape.thin]
+    for point in points[:: len(points) // MOST_PROBES + 1, None]:
+        if not solids or sum(shape.depth(point)[0] for shape in solids) > SHARE * tolerance:
+            return np.asarray(point)
+    return points[:0]
+
+
 def _polyhedra(a: Polyhedron, b: Polyhedron, tolerance: float) -> Array:
     share = 1.0 if b.thin else 0.0 if a.thin else SHARE
     first, second = a.shrunk(share * tolerance), b.shrunk((1 - share) * tolerance)
     least = tolerance * (a.thin and b.thin)
     for i, j in close_boxes(boxes_of(first), boxes_of(second)):
         for x, y in ((first[i], second[j]), (second[j], first[i])):
-            for k in range(3):
-                if len(points := _piercings(x, y[:, k], y[:, k - 1], least)):
-                    return points
+            points = np.vstack([_piercings(x, y[:, k], y[:, k - 1], least) for k in range(3)])
+            if len(points := _confirmed(points, a, b, tolerance)):
+                return points
     # The surfaces do not cross, so each shell is wholly inside the other shape or outside it.
     for inner, mine, outer, theirs in ((a, first, b, second), (b, second, a, first)):
         if not outer.thin:
             faces = inner.mesh.faces
             shell = components(faces.max() + 1, faces[:, :2].ravel(), faces[:, 1:].ravel())
             points = mine[np.unique(shell[faces[:, 0]], return_index=True)[1]].mean(axis=1)
-            if len(points := points[windings(points, theirs) > 0]):
+            if len(points := _confirmed(points[windings(points, theirs) > 0], a, b, tolerance)):
                 return np.asarray(points)
     return np.zeros((0, 3))

@@ -1,8 +1,9 @@
 """Flat on flat: the area in which faces overlap, and its corners."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import shapely
@@ -16,7 +17,8 @@ from wrench.vectors import Array
 ROUND_SIDES = 12  # of the polygon inscribed in a circle; it reaches 96.6% of the radius or more
 DISC_SIDES = 720  # of the polygon that stands for a disc while it is clipped: within 1e-5 of it
 MOST_CORNERS = 32  # an outline with more is round wherever it turns gently
-GENTLE = 0.25  # [rad]
+GENTLE = 0.25  # [rad] the turn at each corner of a polygon with 25 sides
+GRID = 1e-12  # [of the largest coordinate] well above round-off
 ROUND = "touch over a round patch, which is replaced by an inscribed polygon"
 
 _TURNS = np.linspace(0, 2 * np.pi, DISC_SIDES, endpoint=False)
@@ -39,11 +41,22 @@ def outline(flats: Flats, k: int, frame: Frame, tolerance: float) -> BaseGeometr
     return fused(shapely.polygons(corners), tolerance)
 
 
+def _overlay(operation: Callable[..., BaseGeometry], *areas: Any) -> BaseGeometry:
+    """An intersection or a union, checked against the same on a fine grid.
+
+    With sides that coincide to round-off, GEOS in floating point now and then returns a whole
+    operand or nothing. On a grid it does not, but then every corner is rounded.
+    """
+    grid = GRID * max(np.abs(shapely.bounds(area)).max() for area in areas)
+    plain, snapped = operation(*areas), operation(*areas, grid_size=grid)
+    return plain if abs(plain.area - snapped.area) <= 4 * grid * snapped.length else snapped
+
+
 def fused(areas: Sequence[BaseGeometry], tolerance: float) -> BaseGeometry:
     """The union, without cracks narrower than the tolerance."""
     if len(areas) == 1:
         return areas[0]
-    grown = shapely.union_all(shapely.buffer(areas, tolerance / 2, join_style="mitre"))
+    grown = _overlay(shapely.union_all, shapely.buffer(areas, tolerance / 2, join_style="mitre"))
     return grown.buffer(-tolerance / 2, join_style="mitre")
 
 
@@ -59,7 +72,7 @@ def flat_on_flat(a: Flats, b: Flats, found: Found) -> Iterator[Patch]:
             small, large = (b.points[j], a.points[i]) if of_a else (a.points[i], b.points[j])
             frame = Frame.on(small - ((small - large) @ normal) * normal, normal, found.guides)
             faces = outline(a, i, frame, tolerance), outline(b, j, frame, tolerance)
-            for piece in shapely.get_parts(faces[0].intersection(faces[1])):
+            for piece in shapely.get_parts(_overlay(shapely.intersection, *faces)):
                 if piece.area <= tolerance * piece.length / 2:  # a sliver is edge on edge
                     continue
                 corners = frame.lift(shapely.get_coordinates(piece))

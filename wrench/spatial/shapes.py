@@ -52,9 +52,8 @@ class Shape:
 
     def span(self, direction: Array) -> tuple[float, float]:
         """Its least and greatest coordinates along a unit vector."""
-        return float(self.farthest(-direction) @ direction), float(
-            self.farthest(direction) @ direction
-        )
+        low, high = self.farthest(-direction), self.farthest(direction)
+        return float(low @ direction), float(high @ direction)
 
     def farthest(self, direction: Array) -> Array:
         """A point of it that is farthest along a unit vector."""
@@ -111,7 +110,9 @@ class Sphere(Shape):
 
     @cached_property
     def skeleton(self) -> Skeleton:
-        tips = Tips(self.centre[None], np.zeros((1, 3)), np.zeros(1), first=np.zeros(2, np.intp))
+        tips = Tips(
+            self.centre[None], np.zeros((1, 3)), np.full(1, SAME_WAY), first=np.zeros(2, np.intp)
+        )
         return Skeleton(tips, radius=self.radius)
 
 
@@ -298,7 +299,7 @@ class Polyhedron(Shape):
             reach = float(lengths(self.vertices - point).min())
             nearest = self.near(point, reach * (1 + 1e-9))[1]
             distances.append(lengths(nearest - point).min(initial=reach))
-        return np.where(self.contains(points), 1.0, -1.0) * distances
+        return np.where(self.contains(points), distances, np.negative(distances))
 
     def directions(self, point: Array, reach: float) -> Array:
         triangles, nearest = self.near(point, reach)

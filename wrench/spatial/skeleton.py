@@ -23,6 +23,7 @@ SAME_WAY = 0.02  # [rad] normals that differ by less are one, unless a mesh is f
 LEAST_SLACK = 5e-4  # [rad] above the tilt that the default tolerance allows across a body
 FLATNESS = 3e-5  # [of a mesh's size] a flat face may be this uneven: files keep about six digits
 CREASES = (2e-5, 2e-6, 2e-7, 1e-10)  # [of a mesh's size] kinks ignored, tried until a face is flat
+RIPPLE = 4e-3  # [rad] if its triangles tilt more on average, a face is a shallow cone, not flat
 NEEDLE = 2e-7  # [of a mesh's size] the normal of a narrower triangle is round-off
 
 
@@ -69,7 +70,8 @@ class Edges:
     def face(self, which: Index, normals: Array) -> Mask:
         """Whether each edge is level and outermost along its normal."""
         rise = dots(self.wings[which], normals[:, None]).max(axis=1)
-        return np.maximum(rise, np.abs(dots(self.along[which], normals))) <= self.slack[which]
+        tilt = np.abs(dots(self.along[which], normals))
+        return np.asarray(np.maximum(rise, tilt) <= self.slack[which])
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +173,8 @@ def _flat_faces(
         centres = _sums(flat, weights * triangles.mean(axis=1)) / _sums(flat, weights)
         off = np.abs(dots(triangles - centres[flat, None], facing[flat, None])).max(axis=1)
         bad = (off > FLATNESS * size) | (dots(normals, facing[flat]) < 1 - SAME_WAY**2)
-        uneven = np.bincount(flat, bad)[flat] > 0
+        tilted = lengths(_sums(flat, areas)) < _sums(flat, weights)[:, 0] * (1 - RIPPLE**2 / 2)
+        uneven = ((np.bincount(flat, bad) > 0) | tilted)[flat]
         if not uneven.any():
             break
     return flat, centres, facing
@@ -207,13 +210,10 @@ def skeleton_of(vertices: Array, faces: Index, closed: bool) -> Skeleton:
         ],
         axis=1,
     )
-    convex = np.flatnonzero(
-        (dots(wings[:, 1], normals[left]) < 0) | (first == second) | ~np.bool_(closed)
-    )
+    convex = (dots(wings[:, 1], normals[left]) < 0) | (first == second) | (not closed)
     pairs = np.stack([starts[first], ends[first]], axis=1)
     runs, chosen = _straight_runs(vertices, pairs, first == second)
-    keep = np.isin(chosen, convex)
-    runs, chosen = runs[keep], chosen[keep]
+    runs, chosen = runs[convex[chosen]], chosen[convex[chosen]]
     edges = Edges(vertices[runs], wings[chosen], np.minimum(slack[left], slack[right])[chosen])
 
     border = np.zeros(faces.size, bool)
@@ -230,12 +230,8 @@ def skeleton_of(vertices: Array, faces: Index, closed: bool) -> Skeleton:
         np.r_[0, np.tile(counts, copies).cumsum()],
     )
     tips = _tips(vertices, faces, np.unique(runs), slack[flat], closed)
-    return Skeleton(
-        tips,
-        edges,
-        flats,
-        seamed=bool(len(lone)) or components(len(vertices), starts, ends).max() > 0,
-    )
+    apart = components(len(vertices), starts, ends).max() > 0
+    return Skeleton(tips, edges, flats, seamed=bool(len(lone) or apart))
 
 
 def _straight_runs(vertices: Array, pairs: Index, lone: Mask) -> tuple[Index, Index]:

@@ -325,3 +325,30 @@ def test_a_sketch_encloses_the_volume_of_its_shape(shape):
     figure = case(shape, (1, 2, 3), None)._placed[0].figure
     volume = np.linalg.det(sketch(figure).triangles).sum() / 6
     assert volume == pytest.approx(figure.spread().amount, rel=0.02)
+
+
+def test_two_fine_balls_touch_pole_to_pole_at_one_point(tmp_path):
+    ball = saved(trimesh.creation.uv_sphere(0.5, [160, 12]), tmp_path / "ball.stl")
+    made = case(ball, (0, 0, 1), ball, mass=1, rotation={"rpy": [0, 0, 0.5]})
+    assert points(made) == pytest.approx(np.array([[0, 0, 0.5]]), abs=1e-6)
+
+
+def test_a_shallow_cone_is_not_taken_for_a_flat(tmp_path):
+    made = case(
+        saved(trimesh.creation.torus(1, 0.25, 96, 200), tmp_path / "ring.stl"), (0, 0, 0.25)
+    )
+    assert np.hypot(*points(made).T[:2]) == pytest.approx([1] * 12, abs=1e-6)
+
+
+@pytest.mark.parametrize("digits", [5, 6, 8])
+def test_round_off_in_a_file_does_not_break_up_a_face(digits, tmp_path):
+    cube = trimesh.creation.box([1, 1, 1]).subdivide().subdivide().subdivide()
+    cube.apply_transform(trimesh.transformations.rotation_matrix(0.7, [1, 2, 3]))
+    cube.export(path := tmp_path / "cube.obj", digits=digits)
+    made = case(mesh(path), (0, 0, 0.5), mass=1, rotation={"axis": [1, 2, 3], "angle": -0.7})
+    assert np.abs(points(made)) == pytest.approx(np.array([[0.5, 0.5, 0]] * 4), abs=1e-4)
+
+
+def test_the_tip_of_a_rod_on_a_rod_is_pushed_along_its_own_length():
+    made = case({"rod": 1, "rotation": LYING}, (0, 0, 0.5), {"rod": 1})
+    assert normals(made) == pytest.approx(np.array([[0, 0, 1]]))

@@ -23,7 +23,7 @@ TOLERANCE, UP = 1e-4, (0.0, 0.0, 1.0)
 KINDS = ("box", "sphere", "rod", "cylinder", "hull")
 SQUARE_TURNS = Rotation.create_group("O").as_matrix().round()
 PAIRS = list(itertools.combinations_with_replacement(KINDS, 2))
-ROUNDS = 1
+ROUNDS = 1  # raise for a longer campaign
 
 
 def polyhedron(vertices, faces):
@@ -240,3 +240,52 @@ def test_seams_change_no_contact_with_round_shapes(kind, way):
         whole, parts = contacts(a, b), contacts(a, described(b, way, rng))
         assert_same(table(whole), table(parts), 0.01 if kind == "cylinder" else 3 * TOLERANCE)
         assert (parts.gap is None) == (whole.gap is None)
+
+
+@pytest.mark.parametrize("kinds", PAIRS, ids="-".join)
+def test_placements_that_are_almost_square_still_touch(kinds):
+    """Tilts and offsets near the tolerance are where one rule hands over to the next."""
+    rng = np.random.default_rng([13, *(KINDS.index(kind) for kind in kinds)])
+    for _ in range(10 * ROUNDS):
+        a, b = (random_shape(kind, rng, square=True) for kind in kinds)
+        tilt, off = rng.normal(size=(2, 3)) * 10 ** rng.uniform(-6, -1.5, (2, 3))
+        place = np.r_[rng.integers(-3, 4, 2) / 4, 4.0] + off
+        a = a.moved(place, Rotation.from_rotvec(tilt).as_matrix())
+        on_a, on_b = closest(a, b)
+        normal = (on_a - on_b) / np.linalg.norm(on_a - on_b)
+        a = shifted(a, on_b - on_a + rng.uniform(-0.4, 0.6) * TOLERANCE * normal)
+        meeting = Solid((a,)).meet(Solid((b,)), TOLERANCE, UP)
+        assert meeting.overlap is None
+        assert meeting.touches
+        for row in table(meeting):
+            assert min(shape.depth(row[None, :3])[0] for shape in (a, b)) > -3 * TOLERANCE
+
+
+def blocks(cells, as_mesh):
+    """Unit cubes, as a compound or as the one surface that they have together."""
+    if not as_mesh:
+        return [shifted(Box.of(np.ones(3)), cell) for cell in cells]
+    cube, taken = trimesh.creation.box(), set(map(tuple, cells))
+    triangles = [
+        triangle + cell
+        for cell in cells
+        for triangle, normal in zip(cube.triangles, cube.face_normals, strict=True)
+        if tuple(cell + normal.round()) not in taken
+    ]
+    return [polyhedron(np.vstack(triangles), np.arange(3 * len(triangles)).reshape(-1, 3))]
+
+
+def test_interlocking_blocks_touch_alike_as_compounds_and_as_meshes():
+    rng = np.random.default_rng(5)
+    cells = np.array(list(np.ndindex(3, 2, 2)), float)
+    for _ in range(8 * ROUNDS):
+        a, b = cells[rng.permutation(12)[:10]].reshape(2, 5, 3)
+        turn = Rotation.random(random_state=rng).as_matrix()
+        compounds, meshes = (
+            contacts(*([s.moved(np.ones(3), turn) for s in blocks(x, as_mesh)] for x in (a, b)))
+            for as_mesh in (False, True)
+        )
+        assert (compounds.overlap, meshes.overlap, compounds.gap, meshes.gap) == (None,) * 4
+        assert_same(table(compounds), table(meshes), 1e-3)
+        faces = {tuple(step) for p in a for step in p - b if np.abs(step).sum() == 1}
+        assert faces <= {tuple(normal) for normal in (table(meshes)[:, 3:] @ turn).round(6)}
