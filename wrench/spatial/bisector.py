@@ -20,7 +20,7 @@ def distinct(directions: Array, angle: float) -> Array:
 def bisector(limits: Array, lift: Array, slack: float) -> tuple[Array, bool] | None:
     """The middle of the unit vectors n with n·d ≥ 0 for all `limits`, and if there was a choice.
 
-    None if no vector comes within `slack` [rad]. Where they have no middle, the one nearest to `lift`.
+    None if no vector comes within `slack` [rad]. Where they have no middle, `lift` decides.
     """
     limits = distinct(limits, SAME_WAY / 10)
     if not len(limits):

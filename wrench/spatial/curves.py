@@ -205,7 +205,7 @@ def lowest_on_rim(
     # Round-off makes dips all round a level function; a true one has only a few.
     best = np.argsort(np.where(dips, values, np.inf), axis=1, kind="stable")[:, :4]
     which, rank = np.nonzero(np.take_along_axis(dips, best, axis=1))
-    angles: Array = step * best[which, rank]
+    angles: Array = np.asarray(step * best[which, rank], float)
     for _ in range(8):
         tries = angles[:, None] + step * np.linspace(-1, 1, 33)
         angles = tries[np.arange(len(which)), cost(which, at(tries)).argmin(axis=1)]

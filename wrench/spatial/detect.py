@@ -287,7 +287,7 @@ def _walled(triangles: Array, outward: Array, towards: Array) -> bool:
     level = lengths(crosses(normals, outward)) < SAME_WAY
     walls = normals[~level & (middles @ outward > 0)]
     sides = (walls @ units(middles[level].sum(axis=0))) * (walls @ towards)
-    return bool(len(walls) and sides.min() > -1e-9 and sides.max() > 1e-9)
+    return bool(len(walls) and sides.min() > SAME_WAY / 10)
 
 
 def _roundness(spot: Spot) -> float:

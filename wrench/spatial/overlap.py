@@ -128,10 +128,12 @@ def _pierced(triangles: Array, segments: Array, least: float) -> Array:
 
 
 def _confirmed(points: Array, a: Shape, b: Shape, tolerance: float) -> Array:
-    """The first of some points that is truly inside; a saddle vertex cannot be shrunk truly."""
-    solids = [shape for shape in (a, b) if not shape.thin]
-    for point in points[:: len(points) // MOST_PROBES + 1, None]:
-        if not solids or sum(shape.depth(point)[0] for shape in solids) > SHARE * tolerance:
+    """A point truly in both, at or between some crossings: saddle vertices shrink only roughly."""
+    points = points[:: len(points) // MOST_PROBES + 1]
+    for point in np.vstack([points, (points[1:] + points[:-1]) / 2])[:, None]:
+        depths = [shape.depth(point)[0] for shape in (a, b)]
+        deep = sum(depths) > SHARE * tolerance or (a.thin and b.thin)
+        if deep and min(depths) > -tolerance / 10:
             return np.asarray(point)
     return points[:0]
 

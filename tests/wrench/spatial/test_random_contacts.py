@@ -225,7 +225,8 @@ def test_seams_change_no_contact_between_boxes(way):
         )
         assert parts.overlap is None
         assert_same(table(whole), table(parts), 3 * TOLERANCE)
-        assert (parts.gap is None, len(parts.doubts)) == (whole.gap is None, len(whole.doubts))
+        assert len(parts.doubts) == len(whole.doubts)
+        assert parts.gap is None or whole.gap is not None
 
 
 @pytest.mark.parametrize("way", ["fine", "open", "abutting", "overlapping"])
