@@ -93,11 +93,15 @@ def _meet(a: _Side, b: _Side, found: Found) -> None:
         # A line that grazes a rim cuts it at two points, where the tangents give no usable normal.
         rows = np.setdiff1d(rows, np.hstack(met)) if a.rim else rows[~crossed]
     apart = _record(a, b, rows[distance[rows] > tolerance], units(between), found)
-    # A corner can be within the tolerance of two faces, and yet further from their edge.
-    rows = np.setdiff1d(rows[distance[rows] <= 2 * tolerance], apart)
+    rows = np.setdiff1d(rows[distance[rows] <= _reach(a.slack, b.slack)[rows] * tolerance], apart)
     rows = rows[~found.covered(a.cores[rows])]
     slack = np.minimum(a.slack, b.slack) * (GRAZE if a.rim else 1)
     found.corners.extend(zip(a.cores[rows], slack[rows], strict=True))
+
+
+def _reach(slack_a: Array, slack_b: Array) -> Array:
+    """[tolerances] A corner can be within one of two faces, yet further from their sharp edge."""
+    return np.where(np.maximum(slack_a, slack_b) > SAME_WAY / 2, 2.0, 1.0)
 
 
 def _record(a: _Side, b: _Side, rows: Index, normals: Array, found: Found) -> Index:
@@ -167,10 +171,10 @@ def _side_by_side(a: Skeleton, i: Index, b: Skeleton, j: Index, found: Found) ->
     normals = units(between.sum(axis=1))
     facing = a.edges.face(i, -normals) & b.edges.face(j, normals)
     if not radii:
-        lying &= gaps.max(axis=1) <= np.where(facing, 1, 2) * tolerance
+        slacks = a.edges.slack[i], b.edges.slack[j]
+        lying &= gaps.max(axis=1) <= np.where(facing, 1, _reach(*slacks)) * tolerance
         new = np.flatnonzero(lying)[~found.covered(cores[lying].mean(axis=1))]
-        slack = np.minimum(a.edges.slack[i], b.edges.slack[j])
-        found.ridges.extend(zip(cores[new], slack[new], strict=True))
+        found.ridges.extend(zip(cores[new], np.minimum(*slacks)[new], strict=True))
         return lying
     lying &= facing & (np.abs(gaps).max(axis=1) <= tolerance)
     for k in np.flatnonzero(lying):

@@ -14,7 +14,7 @@ from wrench.spatial.proximity import Index, close_boxes, dots, face_normals, len
 from wrench.spatial.skeleton import SAME_WAY, Flats
 from wrench.vectors import Array
 
-ROUND_SIDES = 12  # of the polygon inscribed in a circle; it reaches 96.6% of the radius or more
+ROUND_SIDES = 8  # reaches 92% of the radius or more; with 12 the search for modes takes too long
 DISC_SIDES = 720  # of the polygon that stands for a disc while it is clipped: within 1e-5 of it
 MOST_CORNERS = 32  # an outline with more is round wherever it turns gently
 GENTLE = 0.25  # [rad] the turn at each corner of a polygon with 25 sides

@@ -133,7 +133,7 @@ def test_a_round_patch_is_an_inscribed_polygon_with_a_warning(faceted, tmp_path)
     made = case(
         saved(drum, tmp_path / "drum.stl") if faceted else {"cylinder": [0.5, 1]}, (0, 0, 0.5)
     )
-    assert np.hypot(*points(made).T[:2]) == pytest.approx([0.5] * 12)
+    assert np.hypot(*points(made).T[:2]) == pytest.approx([0.5] * 8)
     assert points(made).mean(axis=0) == pytest.approx([0, 0, 0], abs=0.005)
     assert "inscribed polygon" in made.warnings[0]
 
@@ -337,7 +337,7 @@ def test_a_shallow_cone_is_not_taken_for_a_flat(tmp_path):
     made = case(
         saved(trimesh.creation.torus(1, 0.25, 96, 200), tmp_path / "ring.stl"), (0, 0, 0.25)
     )
-    assert np.hypot(*points(made).T[:2]) == pytest.approx([1] * 12, abs=1e-6)
+    assert np.hypot(*points(made).T[:2]) == pytest.approx([1] * 8, abs=1e-6)
 
 
 @pytest.mark.parametrize("digits", [5, 6, 8])
