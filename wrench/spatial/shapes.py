@@ -280,18 +280,26 @@ class Polyhedron(Shape):
             return self.triangles
         return np.asarray((self.vertices - by * self.mesh.mitres @ self.axes.T)[self.mesh.faces])
 
+    def _within(self, low: Array, high: Array) -> Array:
+        """The triangles whose boxes meet a box."""
+        least, most = self._boxes
+        rows = np.flatnonzero((least[:, 0] <= high[0]) & (low[0] <= most[:, 0]))
+        return self.triangles[rows[((least[rows] <= high) & (low <= most[rows])).all(axis=1)]]
+
     def near(self, point: Array, reach: float) -> tuple[Array, Array]:
         """The triangles within reach of a point, and the nearest point of each."""
-        low, high = self._boxes
-        triangles = self.triangles[((low <= point + reach) & (point - reach <= high)).all(axis=1)]
+        triangles = self._within(point - reach, point + reach)
         nearest = nearest_on_triangles(point, triangles)
         close = lengths(nearest - point) <= reach
         return triangles[close], nearest[close]
 
     def contains(self, points: Array) -> Mask:
-        if self.thin:
+        if self.thin or not len(points):
             return np.zeros(len(points), bool)
-        return windings(points, self.triangles) > 0
+        low, high = points.min(axis=0), points.max(axis=0)
+        hair = 1e-9 * lengths(self.bounds[1] - self.bounds[0])  # more than `windings` nudges by
+        above = self._within(low - hair, high + np.array([hair, hair, np.inf]))
+        return windings(points, above) > 0 if len(above) else np.zeros(len(points), bool)
 
     def depth(self, points: Array) -> Array:
         distances = []
