@@ -52,9 +52,8 @@ class Shape:
 
     def span(self, direction: Array) -> tuple[float, float]:
         """Its least and greatest coordinates along a unit vector."""
-        return float(self.farthest(-direction) @ direction), float(
-            self.farthest(direction) @ direction
-        )
+        low, high = self.farthest(-direction), self.farthest(direction)
+        return float(low @ direction), float(high @ direction)
 
     def farthest(self, direction: Array) -> Array:
         """A point of it that is farthest along a unit vector."""
@@ -111,7 +110,9 @@ class Sphere(Shape):
 
     @cached_property
     def skeleton(self) -> Skeleton:
-        tips = Tips(self.centre[None], np.zeros((1, 3)), np.zeros(1), first=np.zeros(2, np.intp))
+        tips = Tips(
+            self.centre[None], np.zeros((1, 3)), np.full(1, SAME_WAY), first=np.zeros(2, np.intp)
+        )
         return Skeleton(tips, radius=self.radius)
 
 
@@ -279,18 +280,26 @@ class Polyhedron(Shape):
             return self.triangles
         return np.asarray((self.vertices - by * self.mesh.mitres @ self.axes.T)[self.mesh.faces])
 
+    def _within(self, low: Array, high: Array) -> Array:
+        """The triangles whose boxes meet a box."""
+        least, most = self._boxes
+        rows = np.flatnonzero((least[:, 0] <= high[0]) & (low[0] <= most[:, 0]))
+        return self.triangles[rows[((least[rows] <= high) & (low <= most[rows])).all(axis=1)]]
+
     def near(self, point: Array, reach: float) -> tuple[Array, Array]:
         """The triangles within reach of a point, and the nearest point of each."""
-        low, high = self._boxes
-        triangles = self.triangles[((low <= point + reach) & (point - reach <= high)).all(axis=1)]
+        triangles = self._within(point - reach, point + reach)
         nearest = nearest_on_triangles(point, triangles)
         close = lengths(nearest - point) <= reach
         return triangles[close], nearest[close]
 
     def contains(self, points: Array) -> Mask:
-        if self.thin:
+        if self.thin or not len(points):
             return np.zeros(len(points), bool)
-        return windings(points, self.triangles) > 0
+        low, high = points.min(axis=0), points.max(axis=0)
+        hair = 1e-9 * lengths(self.bounds[1] - self.bounds[0])  # more than `windings` nudges by
+        above = self._within(low - hair, high + np.array([hair, hair, np.inf]))
+        return windings(points, above) > 0 if len(above) else np.zeros(len(points), bool)
 
     def depth(self, points: Array) -> Array:
         distances = []
@@ -298,7 +307,7 @@ class Polyhedron(Shape):
             reach = float(lengths(self.vertices - point).min())
             nearest = self.near(point, reach * (1 + 1e-9))[1]
             distances.append(lengths(nearest - point).min(initial=reach))
-        return np.where(self.contains(points), 1.0, -1.0) * distances
+        return np.where(self.contains(points), distances, np.negative(distances))
 
     def directions(self, point: Array, reach: float) -> Array:
         triangles, nearest = self.near(point, reach)
