@@ -102,9 +102,10 @@ def _contact(
     reading[r.LABEL], reading[r.STORED] = r.APART, 0.0
     put(reading, r.FORCE, force)
     put(reading, r.POINT, point)
-    if depth > 0.0:
+    if pressure > 0.0:
         way = r.BACKWARD if dot(slip, cross(normal, UP)) < 0.0 else r.FORWARD
         reading[r.LABEL] = way if ratio > 1.0 and norm(slip) > still else r.STUCK
+    if depth > 0.0:
         spring = c.stiffness * math.sqrt(depth)
         sideways = pressure * c.sigma0 if c.law >= laws.DAHL else spring
         squeezed = 0.0 if c.weight else 0.4 * spring * depth**2

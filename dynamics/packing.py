@@ -33,7 +33,8 @@ def bodies(scene: Scene, start: State, origin: Vec) -> Records:
 def contacts(scene: Scene, stiffness: Array, damping: Array, own_laws: bool) -> Records:
     records = np.zeros(len(scene.contacts), CONTACT)
     records["stiffness"], records["damping"], records["shear_damping"] = stiffness, damping, damping
-    for record, c in zip(records, scene.contacts, strict=True):
+    for i, c in enumerate(scene.contacts):
+        record: Records = records[i]
         friction, tip = c.material.friction, c.material.fingertip
         record["a"], record["b"], record["weight"] = c.a, c.b, c.weight or 0.0
         record["surface_a"], record["surface_b"] = tuple(c.surface_a), tuple(c.surface_b)

@@ -93,8 +93,8 @@ class Simulator:
         self.body_states = self.state[:split].reshape(-1, BODY_SIZE)
         self.contact_states = self.state[split : -r.WORK_SIZE].reshape(-1, CONTACT_SIZE)
         self.work = self.state[-r.WORK_SIZE :]
-        for row, body in zip(self.body_states, start.bodies, strict=True):
-            row[TURN:] = (*body.rotation, *body.velocity, *body.angular_velocity)
+        for row, now in zip(self.body_states, start.bodies, strict=True):
+            row[TURN:] = (*now.rotation, *now.velocity, *now.angular_velocity)
         self.readings = np.zeros((len(scene.contacts), r.READING_SIZE))
         self.settings = np.zeros(r.SETTINGS_SIZE)
         rejoin = REJOIN * scales.speed / math.sqrt(scales.deflection * scales.length)

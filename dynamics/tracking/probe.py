@@ -107,8 +107,8 @@ def _room(
     for i in range(f.spokes[0], f.spokes[1]):
         leaning = max(leaning, dot(facing, get(spokes[i], 0)))
     if other.surface.kind == BALL and _round(other) and other.spokes[0] == other.spokes[1]:
-        return min(room, -leaning * float(other.surface.radius))
-    return min(room, (LEVEL - leaning) * size)
+        return float(min(room, -leaning * other.surface.radius))
+    return float(min(room, (LEVEL - leaning) * size))
 
 
 @register_jitable

@@ -179,7 +179,10 @@ def _look(
     a, b, i, j, way, _ = pair
     size, _, slack = _limits(shapes, a, b)
     f, g, poses = shapes.features[i], shapes.features[j], (_pose(step, a, s), _pose(step, b, s))
-    return probe(f, g, way, poses[0], poses[1], shapes.spokes, shapes.sides, slack, size, known)[:2]
+    gap, room, _, _ = probe(
+        f, g, way, poses[0], poses[1], shapes.spokes, shapes.sides, slack, size, known
+    )
+    return gap, room
 
 
 @register_jitable

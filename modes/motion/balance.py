@@ -109,7 +109,11 @@ class Balance:
             labels[i] == "S" and scene.contacts[i].material.friction.kinetic for i in self.sliding
         )
         self.indeterminate = False  # whether the motion depends on how the load is shared
-        self._sharing = np.eye(int(self._unknown.sum()))
+        softness = np.ones(len(scale))
+        for block in self.blocks:
+            softness[block][1:] = SOFT_SHEAR
+        self._softness = softness[self._unknown]
+        self._sharing = np.diag(self._softness**-0.5)
         if self.loose:
             self._find_slips(guess)
         else:
@@ -156,15 +160,13 @@ class Balance:
         self.twist = self.twist + self.free @ ((guess - self.twist) @ self.free)
         free, rows = self.free, np.flatnonzero(self._unknown)
         slides = np.isin(rows, [self.blocks[i].start for i in self.sliding])
-        shear = [row for block in self.blocks for row in range(block.start + 1, block.stop)]
-        softness = np.where(np.isin(rows, shear), SOFT_SHEAR, 1.0)
         bearing, contacts = np.ones(len(rows), bool), self.assembly.scene.contacts
         tips = {i: tip for i in self.sliding if (tip := contacts[i].material.fingertip)}
         for _ in range(len(rows) + MAX_ROUNDS):
             stresses = solve(self._columns[:, rows[bearing]], self._load * 0, DEPENDENT)[1]
-            springs = solve(stresses.T * softness[bearing], np.zeros(stresses.shape[1]), DEPENDENT)[
-                1
-            ]
+            springs = solve(
+                stresses.T * self._softness[bearing], np.zeros(stresses.shape[1]), DEPENDENT
+            )[1]
             shared = slides.copy()
             shared[bearing] &= np.abs(stresses).max(axis=1, initial=0.0) > MISFIT
             self.indeterminate |= bool(shared.any())

@@ -17,6 +17,7 @@ from wrench.vectors import norm
 DEFLECTION = 1e-5  # [of a body's size] at rest, where the case gives no stiffness
 CRUSHED = 2e-3  # [of a body's size] 2,800 times the load, at the default stiffness
 TOLERANCE = 1e-4  # [of the finest deflection] of each step
+FINE_TOLERANCE = 1e-7  # where the case gives the contacts' springs, their motion is the question
 BALL_LEVER = 2e-4  # [of the bodies' size] makes the tolerance of a ball's angle 1e-5 rad
 LOOKS = 12  # at loads that vary, to find their size
 STILL = 1e-3  # [of the speed of a fall through one deflection] a slower slip is labelled R
@@ -90,8 +91,11 @@ class Compliance:
             for i, lever in enumerate(levers)
         ]
         work = 1e-2 * self.load * self.length
+        tolerance = TOLERANCE
+        if bristles or any(contact.material.stiffness for contact in contacts):
+            tolerance = FINE_TOLERANCE
         scales = Scales(
-            self.length, fine, speed, self.period(contacts), 0.0, work, turns, TOLERANCE
+            self.length, fine, speed, self.period(contacts), 0.0, work, turns, tolerance
         )
         simulator = Simulator(scene, state, stiffness, critical, scales, self.drives)
         simulator.still = STILL * speed

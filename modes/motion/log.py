@@ -160,8 +160,9 @@ class Log:
             if self.model == "compliant" and body.inertia is not None:
                 velocity = lift(x[r.VELOCITY :])
                 spin = unrotate((x[3], x[4], x[5], x[6]), lift(x[r.SPIN :]))
-                kinetic += (body.mass * dot(velocity, velocity) + spin @ body.inertia @ spin) / 2
-        return float(kinetic), potential, float(frame.readings[:, r.STORED].sum())
+                turning = float(spin @ body.inertia @ spin)
+                kinetic += (body.mass * dot(velocity, velocity) + turning) / 2
+        return kinetic, potential, float(frame.readings[:, r.STORED].sum())
 
     def _energy(self, frame: Frame) -> Energy:
         now, then = self._held(frame), self._held(self.frames[0])

@@ -80,7 +80,8 @@ def _bodies(result: Simulation, full: bool) -> Page:
         return [body.position, body.quat or (body.angle or 0.0,), body.velocity, turning]
 
     final = result.final.bodies
-    seen = [parts(body) for when in (*result.events, result.final) for body in when.bodies.values()]
+    seen = [parts(body) for event in result.events for body in event.bodies.values()]
+    seen += map(parts, final.values())
     largest = [max(abs(x) for part in column for x in part) for column in zip(*seen, strict=True)]
     floors = [max(1e-12, DUST * size) for size in largest]
     rows = []

@@ -5,14 +5,14 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from modes_cli.cli import main
+from modes_cli.commands.simulate import command
 from pytest import approx
 
 from modes.case.source import example_text
 
 
 def run(*words):
-    return CliRunner().invoke(main, ["simulate", *map(str, words)])
+    return CliRunner().invoke(command, list(map(str, words)))
 
 
 def test_json():

@@ -70,7 +70,7 @@ def test_lugre_drifts_under_a_force_that_coulomb_holds():
 
 
 def test_dahl_approaches_its_level_exponentially():
-    _, x, _, friction = drag("0.09*t", 10, 11, {"law": "dahl", "static": 1, "sigma0": 1e4})
+    _, x, _, friction = drag("0.09*t - 300*v", 10, 11, {"law": "dahl", "static": 1, "sigma0": 1e4})
     assert friction == approx(1 - np.exp(-1e4 * x), abs=1e-4)
     assert friction[-1] > 0.8
 

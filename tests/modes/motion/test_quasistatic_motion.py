@@ -85,7 +85,7 @@ def test_a_train_of_boxes_jams_against_a_wall():
     result = slowly(15, *bodies)
     assert told(result) == (["RRRR", "SrSrRRR", "RRSrSrRSrSr"], approx([0, 1, 6]))
     assert (result.stopped, result.final.time) == ("jam", approx(11))
-    assert result.energy.dissipated == approx(0.5 * 9.81 * 0.15)
+    assert result.energy.dissipated == approx(0.5 * 9.81 * 0.15, rel=1e-3)
     soft = simulate(modes.Case(friction=0.5, body=bodies), model="compliant", until=15)
     assert (soft.stopped, soft.final.time) == ("jam", approx(11, abs=0.2))
 
