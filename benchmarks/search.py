@@ -33,7 +33,8 @@ def analysed(document, *options):
     result = json.loads(output)
     verdict = f"{result['answer']['outcome']}, {result['hold']}"
     units = cpu / (1000 * linprog_unit())
-    return f"{len(result['contacts'])} contacts: {units:.2f} k, {wall:.1f} s, {peak:.0f} MB ({verdict})"
+    count = len(result["contacts"])
+    return f"{count} contacts: {units:.2f} k, {wall:.1f} s, {peak:.0f} MB ({verdict})"
 
 
 def start():
@@ -41,9 +42,7 @@ def start():
         np.median([whole_process(*command)[:2] for _ in range(7)], axis=0)
         for command in ((MODES, "analyze", "meter_stick"), (sys.executable, "-c", "import cvxpy"))
     )
-    print(
-        f"analyze meter_stick over import cvxpy: CPU {ours[0] / theirs[0]:.2f}, wall {ours[1] / theirs[1]:.2f}"
-    )
+    print("analyze meter_stick over import cvxpy: CPU {:.2f}, wall {:.2f}".format(*ours / theirs))
     print("tower 50,", analysed(scenes.tower(50)))
 
 
@@ -55,9 +54,7 @@ def plain():
         drawn = [[law.cells[chance.integers(4)] for law in problem.laws] for _ in range(200)]
         each = cpu_time(lambda: [solve_mode(problem, cells) for cells in drawn], 1) / 200  # noqa: B023
         ours = cpu_time(lambda: modes.analyze(case, level="dynamic"))  # noqa: B023
-        print(
-            f"tilt {count}, {2 * count} contacts: {each * 16**count / ours:,.0f} times faster than cvxpy"
-        )
+        print(f"tilt {count}: {each * 16**count / ours:,.0f} times faster than cvxpy")
 
 
 def large():
@@ -73,7 +70,7 @@ def growth():
 
 
 def milp():
-    """The peer is stopped when it has taken twelve times as long, or ten seconds if that is more."""
+    """The peer is stopped after twelve times as long, or ten seconds if that is more."""
     for family, size in LARGE.items():
         case, begin = modes.Case(**getattr(scenes, family)(size)), time.process_time()
         result = modes.analyze(case, fallback=False)
@@ -86,9 +83,7 @@ def milp():
                 same &= sorted(found) == [mode.mode for mode in expected.modes]
         ratio = (time.process_time() - begin) / ours
         note = f"same modes: {same}" if done else "unfinished"
-        print(
-            f"{family} {size}: MILP takes {'' if done else 'over '}{ratio:.1f} times as long ({note})"
-        )
+        print(f"{family} {size}: MILP takes {ratio:.1f} times as long ({note})")
 
 
 def space():
@@ -105,7 +100,8 @@ def space():
         case = modes.Case(friction=0.5, body=bodies)
         jobs[f"--planes 2 {name}"] = lambda case=case: modes.kinematics(case, planes=2)
     for name, job in jobs.items():
-        print(f"{name}: {cpu_time(job) / linprog_unit():.0f} calls")
+        calls = np.median([cpu_time(job, 1) / linprog_unit() for _ in range(5)])
+        print(f"{name}: {calls:.0f} calls")
     print("cubes 10,", analysed(scenes.cubes(10)))
     print("arch 21, --budget 5,", analysed(scenes.arch(21), "--budget", 5))
 
@@ -120,9 +116,7 @@ def scale():
                 pose(assemble(case._scene, case._state), "quasistatic"), Budget(60)
             )
             units = (time.process_time() - begin) / (1000 * linprog_unit())
-            print(
-                f"{dimension}D wall of {count}, {len(case._scene.contacts)} contacts: {units:.2f} k ({stands})"
-            )
+            print(f"{dimension}D wall of {count}: {units:.2f} k (stands: {stands})")
     print("2D wall of 1000, --budget 5,", analysed(scenes.wall(1000), "--budget", 5))
 
 

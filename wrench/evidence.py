@@ -110,22 +110,29 @@ class Combination:
             if offset:
                 needed[index] = frozenset([cell])
             elif law.relaxed.support(g)[0] > allowed:
-                needed[index] = frozenset(
-                    c
-                    for c in _neighbours(law, cell)
-                    if (s := c.support(g)).shortfall <= allowed and s.offset >= 0
-                )
+                needed[index] = _widest(law, cell, g, allowed, 0.0)
         if constant <= CLOSE and gains:
             # The contradiction has to come from one contact's strict motion.
             best = max(gains.values())
             index = max(gains, key=lambda i: (gains[i] >= best / 100, i in needed, gains[i]))
             if best > SLACK:
-                g = self.blocks[index]
-                among = needed.get(index, _neighbours(laws[index], cells[index]))
-                needed[index] = frozenset(c for c in among if c.support(g)[1] >= gains[index] / 2)
+                g, cell = self.blocks[index], cells[index]
+                shortfall, _, offset = cell.support(g)
+                if not offset:
+                    allowed = max(shortfall, negligible)
+                    needed[index] = _widest(laws[index], cell, g, allowed, gains[index] / 2)
         return needed
 
 
-def _neighbours(law: Law, cell: Cell) -> list[Cell]:
-    """The cells that were chosen among on the way to this one."""
-    return [*law.cells, *(half for sector in cell.lineage[:-1] for half in sector.children)]
+def _widest(law: Law, cell: Cell, g: list[float], shortfall: float, gain: float) -> frozenset[Cell]:
+    """Of the cells on the way down to `cell` and beside it, those on which g does as well."""
+    good, whole = [], law.relaxed
+    for step in cell.lineage:
+        for part in law.parts(whole):
+            support = part.support(g)
+            if support.shortfall <= shortfall and support.gain >= gain and support.offset >= 0:
+                good.append(part)
+        if step in good:
+            break
+        whole = step
+    return frozenset(good)

@@ -81,22 +81,25 @@ def crosswise(direction: Direction) -> list[Direction]:
     return [tuple(row) for row in np.linalg.svd([direction])[2][1:].tolist()]
 
 
+@lru_cache(maxsize=4096)
+def _arc(a: Direction, b: Direction) -> tuple[Direction, Direction, float, float]:
+    """Axes along and across an arc's middle, in which a narrow one keeps its precision; and
+    twice the cosine and sine of its half angle."""
+    centre, side = ([x + sign * y for x, y in zip(a, b, strict=True)] for sign in (1, -1))
+    return normalised(centre), normalised(side), math.hypot(*centre), math.hypot(*side)
+
+
 def most(g: Sequence[float], sector: Sector) -> float:
     """The largest g · d over the unit vectors d of the sector."""
     if len(sector) == 1:
         return inner(g, sector[0])
     if len(sector) == 2:
         a, b = sector
-        # In orthogonal axes along and across the arc's middle, narrow arcs keep their precision.
-        centre, side = (
-            [x + y for x, y in zip(a, b, strict=True)],
-            [x - y for x, y in zip(a, b, strict=True)],
-        )
-        cosine, sine = math.hypot(*centre), math.hypot(*side)
-        along, sideways = inner(g, centre) / cosine, inner(g, side) / sine
+        centre, side, cosine, sine = _arc(a, b)
+        along, sideways = inner(g, centre), inner(g, side)
         if abs(sideways) * cosine <= along * sine:
             return math.hypot(along, sideways)
-        return max(inner(g, a), inner(g, b))
+        return (along * cosine + abs(sideways) * sine) / 2
     if all(inner(g, side) >= 0 for side in sides(sector)):
         return math.hypot(*g)
     return max(most(g, arc) for arc in itertools.combinations(sector, 2))

@@ -8,6 +8,8 @@ from wrench.surfaces import Surface, mate, surface_through
 from wrench.vectors import Array, Quat, Vec, mul
 
 NEAR = 100  # [tolerances] a gap smaller than this is probably a slip of the pen
+CORNERS = "meet corner to corner, which has no single normal: the bisector is used"
+NO_SIDE = "are both thin, so either could be on top: the side that bears the weight is used"
 
 
 @dataclass(frozen=True)

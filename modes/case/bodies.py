@@ -105,7 +105,9 @@ def _mass_properties(
             mass = density * spread.amount
         elif free:
             why = found if isinstance(found, str) else "its shape has no extent"
-            raise table.error("density", f"gives no mass, since {why}; give mass instead")
+            raise table.error(
+                "density", f"gives no mass, since {why}; give mass, com and inertia instead"
+            )
     if not free:
         return 0.0, com, None
     if mass is None:

@@ -5,7 +5,8 @@ under it. A refutation names the few labels that it needs. The search jumps back
 that is not among them, and recalls the lemma whenever those labels meet again.
 """
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -19,7 +20,6 @@ from wrench.sectors import inner
 from wrench.vectors import Array
 
 FADING = 0.98  # what is left of a contact's activity after each new lemma
-POLISH_EVERY = 3  # sector splits between attempts at a witness
 
 
 @dataclass
@@ -43,6 +43,7 @@ class Descent:
         self.doubts: dict[str, Doubt] = {}
         self.seen: list[set[str]] = [set() for _ in self.cells]  # each contact's labels in those
         self.nodes = 0
+        self._visits = Counter[str]()
         self._unlabelled = np.ones(len(self.cells), bool)
         self._mu = np.array([cell.mu * (cell.force == "cone") for cell in self.cells])
         self._activity = np.zeros(len(self.cells))  # in the recent lemmas
@@ -140,7 +141,7 @@ class Descent:
             return self.branch(self._next_contact(x), x)
         mode = "".join(cell.label for cell in cells)
         outcome = self.found.get(mode) or self.doubts.get(mode)
-        settled = outcome or (self._sectors(x) if finest else oracle.decide(cells))
+        settled = outcome or (self._sectors(mode, x) if finest else oracle.decide(cells))
         if isinstance(settled, Found):
             self.found[mode] = settled
         elif isinstance(settled, Doubt):
@@ -150,11 +151,13 @@ class Descent:
                 labels.add(cell.label)
         return settled
 
-    def _sectors(self, x: Array | None) -> Found | Doubt | Branch:
+    def _sectors(self, mode: str, x: Array | None) -> Found | Doubt | Branch:
         """Find a witness of a mode that is not convex, or else split the cell that fits worst."""
         cells = self.cells
         splittable = [i for i, cell in enumerate(cells) if cell.children]
-        due = (len(self.path) - len(cells)) % POLISH_EVERY == 0 or not splittable
+        # A mode that has not given a witness in many tries probably has none, so try less often.
+        self._visits[mode] += 1
+        due = self._visits[mode] % (1 + math.isqrt(self._visits[mode] - 1)) == 0 or not splittable
         if x is not None and due and (found := self.oracle.polish(cells, x)):
             return found
         if not splittable:

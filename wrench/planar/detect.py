@@ -10,12 +10,10 @@ import shapely
 
 from wrench.planar.figure import Circle, along, xy_of
 from wrench.planar.outline import Corner, Edge, Feature, Outline
-from wrench.touching import NEAR, Meeting, Touch, in_order
+from wrench.touching import CORNERS, NEAR, NO_SIDE, Meeting, Touch, in_order
 from wrench.vectors import Vec
 
 SAME_WAY = 0.02  # [rad] normals at one point that differ by less are one contact
-CORNERS = "meet corner to corner, which has no single normal: the bisector is used"
-NO_SIDE = "are both thin, so either could be on top: the side that bears the weight is used"
 
 
 @dataclass(frozen=True)

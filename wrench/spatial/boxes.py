@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrench.planar.detect import CORNERS
 from wrench.spatial.found import FACE, POINT, SAME_PLACE, Curve, Spot, tube
 from wrench.spatial.proximity import crosses, lengths, vec
 from wrench.spatial.shapes import Box, Plane
-from wrench.touching import NEAR, Meeting, in_order
+from wrench.touching import CORNERS, NEAR, Meeting, in_order
 from wrench.vectors import Array
 
 PARALLEL = 1e-9  # [rad] faces tilted by more go the long way, which weighs the tilt

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import shapely
 
-from wrench.planar.detect import CORNERS, NO_SIDE
 from wrench.spatial import patches
 from wrench.spatial.bisector import bisector
 from wrench.spatial.curves import off_flats
@@ -31,7 +30,7 @@ from wrench.spatial.proximity import (
 from wrench.spatial.shapes import Plane, Shape
 from wrench.spatial.skeleton import SAME_WAY, Skeleton
 from wrench.surfaces import BALL, RIM
-from wrench.touching import Meeting, in_order
+from wrench.touching import CORNERS, NO_SIDE, Meeting, in_order
 from wrench.vectors import Array, Vec, perpendiculars
 
 if TYPE_CHECKING:
