@@ -19,6 +19,7 @@ from wrench.linkage import follow_joints
 from wrench.scene import Scene, State
 
 FORMAT = 1
+_SETTINGS = ("friction", "gravity", "tolerance", "table_friction")
 GRAVITY = 9.81  # [m/s²]
 
 
@@ -62,6 +63,8 @@ class Case:
         _read_parameters(top.table("parameters", None), changes)
         context.dimension_from, context.dimension = next(_vector_lengths(document), ("", 2))
         self._placed, self._scene, self._state = _read_scene(top)
+        for name in sorted(context.parameters.keys() & set(_SETTINGS) - context.used):
+            top.warn(name, "is a parameter that nothing uses; to set it, put it above [parameters]")
         self._top = top  # for the commands that read tables of their own
         self._document, self._source, self._folder = document, source, folder
         self._changes = changes

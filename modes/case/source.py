@@ -72,6 +72,8 @@ def _parse(text: str, source: str) -> dict[str, Any]:
 
 def _advice(line: str) -> str:
     value = line.partition("=")[2].partition("#")[0]
+    if line.startswith("```"):
+        return "remove the ``` lines that came with the copied text"
     if re.search("[“”‘’„«»]", line):
         return 'replace curly quotes by straight ones (")'
     if re.search("[\u00a0\u202f\u200b\ufeff]", line):

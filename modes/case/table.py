@@ -32,6 +32,7 @@ class Context:
     parameters: dict[str, float] = field(default_factory=dict)
     parameter_units: dict[str, Dimension] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    used: set[str] = field(default_factory=set)  # the names that expressions have used
     files: list[Path] = field(default_factory=list)  # those that the case names
 
     @property
@@ -160,6 +161,7 @@ class Table:
                         self.warn(key, f"in {quoted(value)}, {hint}")
                 else:
                     expression = Expression(plain(value), self.context.parameters, variables)
+                    self.context.used |= expression.names
                     if expression.varies:
                         return expression, None
                     number = expression()

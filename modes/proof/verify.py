@@ -222,6 +222,6 @@ class _LevelChecker:
 
 
 def _index(value: object, count: int) -> int:
-    if not isinstance(value, int) or not 0 <= value < count:
+    if not isinstance(value, int | float) or not 0 <= value < count or value % 1:
         raise _Invalid(f"refers to number {quoted(value)}, which does not exist")
-    return value
+    return int(value)

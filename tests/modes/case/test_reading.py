@@ -188,6 +188,11 @@ def test_parameters_are_set_by_name_and_keep_their_kind():
         case.with_parameters(speed="1 kg")
 
 
+def test_a_setting_that_strayed_under_parameters_is_queried(tmp_path):
+    case = load(tmp_path, BLOCK.replace("[parameters]", "[parameters]\ngravity = 1.62"))
+    assert "above [parameters]" in case.warnings[0]
+
+
 def test_a_bare_angle_of_many_turns_is_queried():
     assert "deg" in modes.load("incline", theta=20).warnings[0]
     assert modes.load("incline", theta="380 deg").warnings == ()
