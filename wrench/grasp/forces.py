@@ -7,6 +7,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -82,31 +83,37 @@ def deepest_squeeze(cones: Array) -> Optimum:
     return Optimum(status, float(depth.value), balance.f.value)
 
 
-def least_squeeze(statics: Statics) -> Optimum:
-    """The forces that carry the load with the smallest largest normal force, within the limits."""
+def carry(cones: Array, load: Array, limits: Array, tidy: bool = False) -> Optimum:
+    """The (N, t) that carry a load with the smallest largest normal force, within the limits.
+
+    That leaves the other contacts' forces open; `tidy` makes the least-squares choice.
+    """
     import cvxpy as cp
 
-    unit = float(np.linalg.norm(statics.load))
+    unit = float(np.linalg.norm(load))
     if not unit:
-        return Optimum("solved", 0.0, np.zeros((len(statics.contacts), 4)))
-    limited = np.flatnonzero(statics.limits < 1e8 * unit)
-
-    def solve(cones: Array) -> Optimum:
-        balance, most = _Balance(cones), cp.Variable()
-        conditions = [balance.net + statics.load / unit == 0, balance.inside()]
-        conditions += [balance.normal[i] <= statics.limits[i] / unit for i in limited]
-        status = balance.solve(cp.Minimize(most), [*conditions, balance.normal <= most])
-        if status != "solved":
-            return Optimum(status)
-        value, forces = float(most.value), balance.f.value.copy()
-        # Contacts that need not press hardest are left open, so show the least-squares choice.
-        tidy = [*conditions, balance.normal <= value * (1 + 1e-8)]
+        return Optimum("solved", 0.0, np.zeros((len(cones), 4)))
+    balance, most = _Balance(cones), cp.Variable()
+    conditions = [balance.net + load / unit == 0, balance.inside()]
+    if len(limited := np.flatnonzero(limits < 1e8 * unit)):
+        conditions.append(balance.normal[limited] <= limits[limited] / unit)
+    status = balance.solve(cp.Minimize(most), [*conditions, balance.normal <= most])
+    if status != "solved":
+        return Optimum(status)
+    value, forces = float(most.value), balance.f.value.copy()
+    if tidy:
         gentlest = cp.Minimize(cp.sum_squares(balance.f) / value**2)
-        if not statics.soft and balance.solve(gentlest, tidy) == "solved":
+        if balance.solve(gentlest, [*conditions, balance.normal <= value * (1 + 1e-9)]) == "solved":
             forces = balance.f.value
-        return Optimum(status, value * unit, forces * unit)
+    return Optimum(status, value * unit, forces * unit)
 
-    return _with_patches(statics, solve, unit)
+
+def least_squeeze(statics: Statics) -> Optimum:
+    """`carry`, with forces along the rows and with fingertips that spread."""
+    if not statics.load.any():
+        return Optimum("solved", 0.0, np.zeros((len(statics.contacts), 4)))
+    solve = partial(carry, load=statics.load, limits=statics.limits, tidy=not statics.soft)
+    return _with_patches(statics, solve, float(np.linalg.norm(statics.load)))
 
 
 def greatest_factor(statics: Statics) -> Optimum:
@@ -118,7 +125,10 @@ def greatest_factor(statics: Statics) -> Optimum:
 
     def solve(cones: Array) -> Optimum:
         balance, factor = _Balance(cones), cp.Variable(nonneg=True)
-        inside, caps = balance.inside(), [balance.normal[i] <= statics.limits[i] / unit for i in limited]
+        inside, caps = (
+            balance.inside(),
+            [balance.normal[i] <= statics.limits[i] / unit for i in limited],
+        )
         rest = balance.net + statics.steady / unit + factor * statics.load / size == 0
         status = balance.solve(cp.Maximize(factor), [rest, inside, *caps])
         if status != "solved":

@@ -31,6 +31,7 @@ class Loading:
     first: tuple[int, ...]
     strained: bool  # whether that is a force limit
     forces: Array | None  # (contacts, 4) [N] along the rows, under the load itself
+    settled: Array | None = None  # [N] the normal forces before any load
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,9 @@ class _Springs:
         depth = np.maximum(deflection[:, 0], 0.0)
         normal = self.stiffness * depth**1.5
         stiffness = self._shear_stiffness(depth, normal)
-        trial = np.sqrt(self.stiffness * np.sqrt(depth) * (stiffness * deflection[:, 1:] ** 2).sum(1))
+        trial = np.sqrt(
+            self.stiffness * np.sqrt(depth) * (stiffness * deflection[:, 1:] ** 2).sum(1)
+        )
         kept = np.minimum(1.0, before.mu * normal / np.maximum(trial, 1e-300))
         deflection[:, 1:] *= kept[:, None]
         slipped = (trial - before.mu * normal > AT_LIMIT) & (before.mu > 0)
@@ -133,6 +136,11 @@ def load_slowly(statics: Statics, stop: Callable[[], bool]) -> Loading:
     now = springs.settle(springs.start, 0.0)
     if now is None:
         return Loading(0.0, True, 0.0, (), False, None)
+    return replace(_raise_load(springs, now, stop), settled=now.forces[:, 0] * springs.unit)
+
+
+def _raise_load(springs: _Springs, now: _Rest, stop: Callable[[], bool]) -> Loading:
+    statics = springs.statics
     limits, size = statics.limits * (1 + 1e-9) / springs.unit, np.linalg.norm(statics.load)
     if (over := now.forces[:, 0] > limits).any():
         return Loading(0.0, True, 0.0, tuple(np.flatnonzero(over).tolist()), True, None)
@@ -153,7 +161,9 @@ def load_slowly(statics: Statics, stop: Callable[[], bool]) -> Loading:
         if (ends or begins) and not found.first:
             culprits = _nearest_to_slip(now) if after is None else over if ends else after.gone
             first = tuple(np.flatnonzero(culprits).tolist())
-            found = replace(found, first_factor=found.factor, first=first, strained=bool(over.any()))
+            found = replace(
+                found, first_factor=found.factor, first=first, strained=bool(over.any())
+            )
         if after is None or ends:
             return replace(found, collapsed=True)
         forces = after.forces * springs.unit if factor == 1 else found.forces

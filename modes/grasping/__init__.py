@@ -1,0 +1,1 @@
+"""Grasp checks, contact lists, batches and the fingertip fit."""

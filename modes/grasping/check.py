@@ -1,0 +1,214 @@
+"""`grasp`: will it hold, how hard must it be squeezed, and how good a grasp is it?"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from modes.budget import DEFAULT_BUDGET, Budget, Progress
+from modes.case import units
+from modes.case.bodies import find_body
+from modes.case.case import Case
+from modes.case.schema import Number
+from modes.case.table import Table
+from modes.grasping.contact_forces import on_body
+from modes.grasping.lengths import length_of, point_of
+from modes.grasping.loads import AS_STATED, ListedCase, load_cases
+from modes.grasping.results import Grasp, Holding
+from modes.present import contact_points, swept
+from modes.results import ContactPoint, Vector
+from modes.text import figure, listing
+from wrench.assemble import Assembly, assemble
+from wrench.grasp.forces import deepest_squeeze
+from wrench.grasp.grip import with_friction
+from wrench.grasp.statics import Statics, body_alone
+from wrench.vectors import Array
+
+if TYPE_CHECKING:
+    from modes.grasping.measures import Convention
+
+MAX_CONTACTS = 1000  # on the grasped body
+FRAIL = 1e-4  # a smaller epsilon can come from rounding the coordinates to four or five digits
+LENGTHS = 1e6  # [of the grasp's own size] the range of a stated length, and of an origin's distance
+
+
+def grasp(
+    case: Case,
+    *,
+    body: str | None = None,
+    length: Number | None = None,
+    origin: Sequence[Number] | None = None,
+    edges: int | None = None,
+    unit_edges: bool = False,
+    squeeze: Number | None = None,
+    budget: float = DEFAULT_BUDGET,
+    progress: Progress | None = None,
+) -> Grasp:
+    """Closure, quality and holding, for one free body among its contacts.
+
+    The quality measures take torques about `origin` (the centre of mass) over `length` (from there
+    to the farthest contact). `edges` gives them pyramids for cones, and `unit_edges` forces of unit
+    length. `squeeze` is the normal force at which they take power-law fingertips. None of these
+    changes a verdict.
+    """
+    from modes.grasping.measures import Convention
+
+    given = {"body": body, "length": length, "origin": origin, "squeeze": squeeze}
+    context = replace(case._top.context, warnings=[])
+    options = Table({k: v for k, v in given.items() if v is not None}, "", None, context)
+    check = _Check(case, options, Convention(edges, unit_edges))
+    return check.result(check.holdings(Budget(budget, progress)))
+
+
+def _choose_body(case: Case, options: Table) -> int:
+    scene = case._scene
+    jointed = {index for joint in scene.joints for index in (joint.child, joint.parent)}
+    if "body" in options:
+        numbers = {body.name: i for i, body in enumerate(scene.bodies)}
+        index = find_body(options, "body", options.data["body"], numbers)
+        if index not in scene.free or index in jointed:
+            why = "is on a joint" if index in scene.free else "is not a free body"
+            raise options.error(
+                "body", f'"{options.data["body"]}" {why}; name a body that only contacts hold'
+            )
+        return index
+    counts = Counter(index for contact in scene.contacts for index in (contact.a, contact.b))
+    loose = sorted(set(scene.free) - jointed, key=lambda index: (-counts[index], index))
+    if not loose:
+        raise options.error(
+            "body", "every free body is on a joint, so none is grasped; use modes analyze"
+        )
+    names = [f'"{scene.bodies[index].name}"' for index in loose]
+    if len(loose) > 1 and counts[loose[0]] == counts[loose[1]]:
+        raise options.error(
+            "body", f"say which is grasped, {listing(names, last='or')}, with --body NAME"
+        )
+    if len(loose) > 1:
+        options.warn("body", f"{names[0]} has the most contacts and is taken; --body picks another")
+    return loose[0]
+
+
+def _badness(holding: Holding) -> tuple[float, ...]:
+    margin = max(holding.sure_factor, holding.preload.factor if holding.preload else 0.0)
+    verdict = {True: 0, None: 1, False: 2}[holding.holds]
+    return verdict, -margin, -holding.could_factor, holding.least_squeeze or 0.0
+
+
+class _Check:
+    def __init__(self, case: Case, options: Table, convention: "Convention") -> None:
+        self.case, self.scene, self.convention = case, case._scene, convention
+        self.body = _choose_body(case, options)
+        self.warnings, self.undecided = options.context.warnings, False
+        self.assembly = assemble(self.scene, case._state)
+        slot = self.scene.free.index(self.body)
+        self.statics = body_alone(self.assembly, slot)
+        if (count := len(self.statics.contacts)) > MAX_CONTACTS:
+            raise options.error(
+                "contact", f"the body has {count:,} of these; the limit is {MAX_CONTACTS:,}"
+            )
+        if any(c.weight and c.a == self.body for c in self.scene.contacts):
+            self.warnings.append(
+                "closure, quality and least squeeze leave out the table's friction"
+            )
+        self.contacts = _seen_from(self.body, self.assembly, self.statics)
+        self.reach, d = float(self.assembly.reach[slot]), self.scene.dimension
+        centre = case._state.bodies[self.body].position
+        metres = case._metres if isinstance(case, ListedCase) else 1.0
+        self.origin = tuple(point_of(options, "origin", metres) or centre[:d])
+        self.shift = (np.array(self.origin) - centre[:d]) / self.reach
+        farthest = max((math.dist(c.point, self.origin) for c in self.contacts), default=0.0)
+        farthest = farthest if farthest > self.reach / LENGTHS else self.reach
+        if np.linalg.norm(self.shift) > LENGTHS:
+            raise options.error("origin", "is over a million times the grasp's size away from it")
+        self.length = length_of(options, "length", metres, "positive") or farthest
+        if not 1 / LENGTHS <= self.length / farthest <= LENGTHS:
+            raise options.error(
+                "length", f"is far from the grasp's own {figure(farthest)} m; check its unit"
+            )
+        self.squeeze = options.number("squeeze", units.FORCE, "positive")
+
+    def holdings(self, budget: Budget) -> list[Holding]:
+        from modes.grasping.holding import Holder
+
+        cases, found = load_cases(self.case, self.body), list[Holding]()
+        if isinstance(self.case, ListedCase) and not self.case._weighed:
+            return found
+        for name, case in cases.items():
+            budget.report(f"load case {len(found) + 1} of {len(cases)}")
+            holder = Holder(case, self.body, budget.share(1 / (len(cases) - len(found))))
+            found.append(holder.holding(name))
+            self.undecided |= holder.undecided
+            new = [text for text in holder.warnings if text not in self.warnings]
+            self.warnings += new if name == AS_STATED else [f"{name}: {text}" for text in new]
+        return found
+
+    def _pressed(self, needed: float | None) -> float | None:
+        """[N] the normal force at which fingertips are taken."""
+        if not self.statics.soft:
+            return None
+        preload = [m.preload for m in self.statics.materials if m.fingertip and m.preload]
+        least = needed if needed and needed < math.inf else 1.0
+        return self.squeeze or min(preload, default=least)
+
+    def _wrench(self, load: Array) -> Vector:
+        """In N and N m, from the direction in which nothing resists."""
+        levers = np.where(np.array(self.scene.axes) < 3, 1.0, self.reach)
+        return tuple((swept(np.round(load, 10)) * levers).tolist())
+
+    def result(self, holdings: list[Holding]) -> Grasp:
+        from modes.grasping.measures import ACCURACY, friction_to_close, measure, moved
+        from wrench.grasp.closure import closure
+
+        statics, mu = self.statics, self.statics.mu
+        squeezes = [h.least_squeeze for h in holdings if h.least_squeeze is not None]
+        needed = max(squeezes) if holdings and len(squeezes) == len(holdings) else None
+        pressed = self._pressed(needed)
+        growth = statics.growth(np.full(len(mu), pressed or 1.0))
+        rows = statics.rows * growth[..., None]
+        force, form = closure(with_friction(rows, mu)), closure(with_friction(rows, 0.0))
+        evidence = deepest_squeeze(with_friction(rows, mu)).forces if force.closed else None
+        if evidence is not None:
+            evidence = evidence * with_friction(growth[..., None], mu)[..., 0]
+        placed = moved(rows, self.shift, self.reach / self.length)
+        quality = measure(placed, mu, self.convention, self.origin, self.length, pressed)
+        for norm, bounds in (("L1", quality.l1), ("L-infinity", quality.linf)):
+            if bounds.lower < (1 - ACCURACY) * bounds.upper:
+                self.warnings.append(f"the bounds on epsilon ({norm}) did not close to 0.1%")
+        if force.closed and force.radius < FRAIL and 0 < quality.l1.upper < FRAIL:
+            self.warnings.append("the closure is marginal: rounding the input could remove it")
+        torsion = np.where([m.fingertip is None for m in statics.materials], mu, np.nan)
+        worst = max(holdings, key=_badness, default=None)
+        order = ("must_hold", "can_hold", None, "must_move")
+        return Grasp(
+            self.case.title,
+            tuple(dict.fromkeys([*self.case.warnings, *self.warnings])),
+            self.scene.bodies[self.body].name,
+            self.contacts,
+            worst.holds if worst else None,
+            max((holding.hold for holding in holdings), key=order.index, default=None),
+            needed,
+            worst.name if worst else None,
+            form.closed,
+            force.closed,
+            friction_to_close(rows, torsion),
+            None if evidence is None else on_body(self.scene, self.body, statics, evidence, False),
+            self._wrench(force.unresisted) if force.closed is False else None,
+            quality.l1.lower,
+            quality,
+            tuple(holdings),
+            self.undecided or None in (force.closed, form.closed),
+        )
+
+
+def _seen_from(body: int, assembly: Assembly, statics: Statics) -> tuple[ContactPoint, ...]:
+    every, seen = contact_points(assembly), []
+    for index in statics.contacts:
+        point = every[index]
+        if assembly.scene.contacts[index].a != body:
+            normal = tuple(0.0 - x for x in point.normal)
+            point = replace(point, between=point.between[::-1], normal=normal)
+        seen.append(point)
+    return tuple(seen)

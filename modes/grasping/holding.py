@@ -1,0 +1,219 @@
+"""Whether a grasp holds one load, by how much, and what gives first."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from modes.analysis import analyze
+from modes.budget import Budget
+from modes.case.case import Case
+from modes.grasping.contact_forces import on_body
+from modes.grasping.loads import with_scene
+from modes.grasping.results import Holding, Preloaded, Release
+from modes.labels import labels_of
+from modes.results import Analysis
+from modes.text import figure
+from modes.verdicts import in_motion
+from wrench.assemble import assemble
+from wrench.grasp.forces import Optimum, greatest_factor, least_squeeze
+from wrench.grasp.preload import load_slowly
+from wrench.grasp.statics import body_alone, whole_scene
+from wrench.scene import Load, Steady
+from wrench.vectors import ZERO, lift
+
+ACCURACY = 1e-3  # [of the factor] to which the end of `must_hold` is found
+RANGE = 1e3  # it is looked for between the load over this and the load times this
+RELAXED = 0.02  # [of the largest preload] a larger change on settling gets a warning
+MAX_COORDINATES = 120  # of the springs' model, whose matrices are dense
+UNSOLVED = Optimum("undecided")
+
+
+class Holder:
+    def __init__(self, case: Case, body: int, budget: Budget) -> None:
+        self.case, self.body, self.budget = case, body, budget
+        self.scene, self.slot = case._scene, case._scene.free.index(body)
+        self.assembly = assemble(self.scene, case._state)
+        self.statics = whole_scene(self.assembly, self.slot)
+        self.warnings: list[str] = []
+        self.undecided = False
+        self._beyond: Analysis | None = None  # at the least factor that was not sure to hold
+
+    def holding(self, name: str) -> Holding:
+        analysis = analyze(self.case, fallback=False, budget=self.budget.share(0.5).left)
+        self.warnings += analysis.warnings
+        hold, alone = analysis.hold, body_alone(self.assembly, self.slot)
+        self.undecided = analysis.answer.outcome == "undecided" and hold != "must_move"
+        if hold is None and not self.undecided:
+            moving = in_motion(self.scene, self.case._state)
+            self.warnings.append(
+                "the scene is in motion, so it has no hold verdict; state a gripper's acceleration "
+                "in a [[load_case]]"
+                if moving
+                else "the drive does not simply carry the bodies; see modes analyze"
+            )
+        squeeze = least_squeeze(alone)
+        if squeeze.status == "undecided":
+            self._doubt("the least squeeze")
+        limit = UNSOLVED if hold is None else self._could(analysis)
+        could = limit.value if limit.status == "solved" else math.inf
+        could = 0.0 if limit.status == "infeasible" else could
+        within = None
+        if any(m.max_force for m in self.statics.materials) and hold in ("must_hold", "can_hold"):
+            within = None if limit is UNSOLVED else self._within_limits(could)
+            if within is None:
+                self._doubt("whether the forces are within their limits")
+        sure = 0.0 if hold is None or limit is UNSOLVED else self._sure(analysis, could)
+        preload, first = self._preloaded() if hold else (None, ())
+        holds = {"must_hold": True, "must_move": False}.get(hold or "")
+        if preload and (hold == "can_hold" or (holds and any("limit" in r.how for r in first))):
+            holds = preload.holds
+        if holds is not False and any(m.max_force for m in self.statics.materials):
+            holds = holds if within else within
+        if not first and sure < could * (1 - 2 * ACCURACY):
+            first = self._moving()
+        return Holding(
+            name,
+            holds,
+            hold,
+            analysis.marginal,
+            within,
+            {"solved": squeeze.value, "infeasible": math.inf}.get(squeeze.status),
+            None
+            if squeeze.forces is None
+            else on_body(self.scene, self.body, alone, squeeze.forces),
+            sure,
+            could,
+            first or self._limiting(limit) or self._moving(),
+            preload,
+        )
+
+    def _doubt(self, what: str) -> None:
+        self.undecided = True
+        self.warnings.append(f"no solver could settle {what}; change the numbers slightly")
+
+    def _could(self, analysis: Analysis) -> Optimum:
+        statics = self.statics
+        unbounded = not statics.steady.any() and np.isinf(statics.limits).all()
+        if not statics.load.any() or (unbounded and not statics.soft):
+            return Optimum("infeasible" if analysis.hold == "must_move" else "unbounded")
+        limit = greatest_factor(statics)
+        if limit.status != "undecided":
+            return limit
+        self.warnings.append("no solver could bound the load that could be held")
+        return UNSOLVED
+
+    def _within_limits(self, could: float) -> bool | None:
+        """Asked at the load itself, since a part of it may be harder to carry than the whole."""
+        whole = replace(self.statics, load=self.statics.load + self.statics.steady)
+        return could > 1 - 1e-7 and {"solved": True, "infeasible": False}.get(
+            least_squeeze(whole).status
+        )
+
+    def _sure(self, analysis: Analysis, could: float) -> float:
+        """The largest factor at which `must_hold` was shown, searching outwards from the load."""
+        sure = analysis.hold == "must_hold"
+        self._beyond = None if sure else analysis
+        statics = self.statics
+        # With no other force to compare it with, the size of the load changes nothing.
+        alike = not statics.steady.any() and not any(c.weight for c in self.scene.contacts)
+        if not statics.load.any() or (alike and not (sure and statics.soft)):
+            return could if sure else 0.0
+        if self.scene.without_inertia or not could:
+            return 0.0
+        low, high = 1.0 if sure and could > 1 else 0.0, min(could, RANGE if sure else 1.0)
+        trial = high * (1 - ACCURACY / 2)  # most often the two limits are one
+        while low < high * (1 - ACCURACY) and high > min(1.0, could) / RANGE:
+            if self.budget.spent:
+                self.warnings.append("the budget ran out, so the sure factor may be too low")
+                break
+            self.budget.report(f"the sure factor is between {figure(low)} and {figure(high)}")
+            if self._must_hold(trial):
+                low = trial
+            else:
+                high = trial
+            trial = math.sqrt(low * high) if low else high / 2
+        return low
+
+    def _must_hold(self, factor: float) -> bool:
+        extra = np.zeros(6)
+        extra[list(self.scene.axes)] = (factor - 1) * self.assembly.load[self.slot]
+        more = Load(self.body, Steady(lift(extra[:3])), Steady(lift(extra[3:])), ZERO)
+        case = with_scene(self.case, replace(self.scene, loads=(*self.scene.loads, more)))
+        level = None if self.scene.driven else "dynamic"
+        analysis = analyze(case, level=level, fallback=False, budget=self.budget.share(0.3).left)
+        if analysis.hold != "must_hold" and _moving_labels(analysis):
+            self._beyond = analysis
+        return analysis.hold == "must_hold"
+
+    def _moving(self) -> tuple[Release, ...]:
+        """The contacts that move in a motion that is possible just past the sure factor."""
+        labels = _moving_labels(self._beyond) if self._beyond else []
+        return tuple(
+            Release(contact.name, "lifts off" if label == "B" else "slips")
+            for contact, label in zip(self.scene.contacts, labels, strict=False)
+            if label != "R"
+        )
+
+    def _limiting(self, limit: Optimum) -> tuple[Release, ...]:
+        contacts = self.scene.contacts
+        strained = [contacts[i] for i in limit.strained if not contacts[i].weight]
+        if strained:
+            return tuple(Release(c.name, "passes its force limit") for c in strained)
+        if limit.forces is None or not limit.value:
+            return ()
+        pressed = limit.forces[:, 0] > 1e-6 * limit.forces[:, 0].max()
+        return tuple(
+            Release(contacts[i].name, "slips" if pressed[i] else "slips or lifts off")
+            for i in limit.slipping
+        )
+
+    def _preloaded(self) -> tuple[Preloaded | None, tuple[Release, ...]]:
+        statics, contacts = self.statics, self.scene.contacts
+        stated = np.array([material.preload for material in statics.materials])
+        if not stated.any():
+            return None, ()
+        if any(c.weight for c in contacts) or len(statics.load) > MAX_COORDINATES:
+            self.warnings.append(
+                f"the preload is not used: its model takes no table, and {MAX_COORDINATES} "
+                "degrees of freedom at most"
+            )
+            return None, ()
+        share = self.budget.share(0.9)
+        found = load_slowly(statics, lambda: share.spent)
+        changes = np.abs(stated - (0.0 if found.settled is None else found.settled))
+        changes[stated == 0] = 0.0  # these are reactions to the others
+        if changes.max() > RELAXED * stated.max() and not found.strained:
+            worst = int(changes.argmax())
+            left = 0.0 if found.settled is None else round(found.settled[worst] / stated.max(), 4)
+            self.warnings.append(
+                f"the preloads do not balance: before any load, {contacts[worst].name} settles "
+                f"from {figure(stated[worst])} N to {figure(left * stated.max())} N"
+            )
+        holds = True if found.factor >= 1 else False if found.collapsed else None
+        self.undecided |= holds is None
+        forces = found.forces
+        return Preloaded(
+            holds,
+            found.factor,
+            not found.collapsed,
+            found.first_factor,
+            None if forces is None else on_body(self.scene, self.body, statics, forces),
+        ), tuple(
+            Release(
+                contacts[i].name,
+                "passes its force limit"
+                if found.strained
+                else "slips"
+                if contacts[i].material.friction.static
+                else "lifts off",
+            )
+            for i in found.first
+        )
+
+
+def _moving_labels(analysis: Analysis) -> list[str]:
+    """Of the dynamic mode in which the fewest contacts move, but some do."""
+    found = [labels_of(mode.mode) for mode in analysis.dynamic.modes] if analysis.dynamic else []
+    moving = [labels for labels in found if set(labels) - {"R"}]
+    return max(moving, key=lambda labels: (labels.count("R"), -labels.count("B")), default=[])
