@@ -21,7 +21,7 @@ def elasticity(section: Section, poisson: float) -> Array:
     shear = 0.5 / (1 + poisson)
     lame = 2 * shear * poisson / (1 - (1 if section == "plane-stress" else 2) * poisson)
     direct = np.array([1.0, 1.0, 0.0, section != "plane-stress"])
-    return lame * np.outer(direct, direct) + shear * np.diag(2 * direct + [0, 0, 1, 0])
+    return np.asarray(lame * np.outer(direct, direct) + shear * np.diag(2 * direct + [0, 0, 1, 0]))
 
 
 class Solid:

@@ -79,7 +79,8 @@ def screen(
         for g in () if vectors is None else np.flatnonzero(~(np.abs(vectors) < 1e30).all(axis=1)):
             errors[g] = errors[g] or f"{name}: is not finite; give finite numbers"
     flags, numbers = np.zeros((2, count), bool), np.full((5, count), np.nan)
-    result = Screening(flags[0], flags[1], *numbers, errors)  # type: ignore[call-arg, arg-type]
+    lower, upper, least, squeeze, lengths = numbers
+    result = Screening(flags[0], flags[1], lower, upper, least, squeeze, lengths, errors)
     sound = np.flatnonzero([not error for error in errors])
     convention, stride = Convention(edges, unit_edges), PIECE // n
     for start in range(0, len(sound), stride):

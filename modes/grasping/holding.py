@@ -12,7 +12,7 @@ from modes.grasping.contact_forces import on_body
 from modes.grasping.loads import with_scene
 from modes.grasping.results import Holding, Preloaded, Release
 from modes.labels import labels_of
-from modes.results import Analysis
+from modes.results import Analysis, RigidLevel
 from modes.text import figure
 from modes.verdicts import in_motion
 from wrench.assemble import assemble
@@ -24,6 +24,8 @@ from wrench.vectors import ZERO, lift
 
 ACCURACY = 1e-3  # [of the factor] to which the end of `must_hold` is found
 RANGE = 1e3  # it is looked for between the load over this and the load times this
+STEPS = 4
+GLANCE = 0.5  # [s] for a first search; each further one gets five times as long
 RELAXED = 0.02  # [of the largest preload] a larger change on settling gets a warning
 MAX_COORDINATES = 120  # of the springs' model, whose matrices are dense
 UNSOLVED = Optimum("undecided")
@@ -40,10 +42,11 @@ class Holder:
         self._beyond: Analysis | None = None  # at the least factor that was not sure to hold
 
     def holding(self, name: str) -> Holding:
-        analysis = analyze(self.case, fallback=False, budget=self.budget.share(0.5).left)
-        self.warnings += analysis.warnings
+        analysis = _until_known(self.case, self.budget.share(0.5))
+        cut_short = analysis.answer.outcome == "undecided" and _known(analysis)
+        self.warnings += () if cut_short else analysis.warnings
         hold, alone = analysis.hold, body_alone(self.assembly, self.slot)
-        self.undecided = analysis.answer.outcome == "undecided" and hold != "must_move"
+        self.undecided = analysis.answer.outcome == "undecided" and hold is None
         if hold is None and not self.undecided:
             moving = in_motion(self.scene, self.case._state)
             self.warnings.append(
@@ -70,8 +73,9 @@ class Holder:
             holds = preload.holds
         if holds is not False and any(m.max_force for m in self.statics.materials):
             holds = holds if within else within
-        if not first and sure < could * (1 - 2 * ACCURACY):
+        if not first and 0 < sure < could * (1 - 2 * ACCURACY):
             first = self._moving()
+        first = first or self._limiting(limit) or (self._moving() if hold == "must_move" else ())
         return Holding(
             name,
             holds,
@@ -84,7 +88,7 @@ class Holder:
             else on_body(self.scene, self.body, alone, squeeze.forces),
             sure,
             could,
-            first or self._limiting(limit) or self._moving(),
+            first,
             preload,
         )
 
@@ -122,17 +126,20 @@ class Holder:
         if self.scene.without_inertia or not could:
             return 0.0
         low, high = 1.0 if sure and could > 1 else 0.0, min(could, RANGE if sure else 1.0)
-        trial = high * (1 - ACCURACY / 2)  # most often the two limits are one
+        # Nothing says that a larger load is harder to hold, so climb in steps before bisecting.
+        # The last step is the likeliest end: most often the two limits are one.
+        steps = np.geomspace(low or high / STEPS, high * (1 - ACCURACY / 2), STEPS).tolist()
+        steps = steps[1:] if low else steps
         while low < high * (1 - ACCURACY) and high > min(1.0, could) / RANGE:
             if self.budget.spent:
                 self.warnings.append("the budget ran out, so the sure factor may be too low")
                 break
             self.budget.report(f"the sure factor is between {figure(low)} and {figure(high)}")
+            trial = steps.pop(0) if steps else math.sqrt(low * high) if low else high / 4
             if self._must_hold(trial):
                 low = trial
             else:
-                high = trial
-            trial = math.sqrt(low * high) if low else high / 2
+                high, steps = trial, []
         return low
 
     def _must_hold(self, factor: float) -> bool:
@@ -140,8 +147,7 @@ class Holder:
         extra[list(self.scene.axes)] = (factor - 1) * self.assembly.load[self.slot]
         more = Load(self.body, Steady(lift(extra[:3])), Steady(lift(extra[3:])), ZERO)
         case = with_scene(self.case, replace(self.scene, loads=(*self.scene.loads, more)))
-        level = None if self.scene.driven else "dynamic"
-        analysis = analyze(case, level=level, fallback=False, budget=self.budget.share(0.3).left)
+        analysis = _until_known(case, self.budget.share(0.3))
         if analysis.hold != "must_hold" and _moving_labels(analysis):
             self._beyond = analysis
         return analysis.hold == "must_hold"
@@ -210,6 +216,33 @@ class Holder:
             )
             for i in found.first
         )
+
+
+def _known(analysis: Analysis) -> bool:
+    """Whether a longer search would leave the hold verdict as it is."""
+    if analysis.hold == "must_hold":
+        return analysis.marginal is not None
+    if analysis.hold == "can_hold" and _moving_labels(analysis):
+        # A turning carrier can fling off what it could carry, so there all-R must be seen too.
+        modes = analysis.dynamic.modes if analysis.dynamic else ()
+        return not analysis.quasistatic or any(set(mode.mode) == {"R"} for mode in modes)
+    return analysis.hold == "must_move"
+
+
+def _until_known(case: Case, budget: Budget) -> Analysis:
+    """One motion rules out `must_hold`, and listing them all can take far longer."""
+    seconds, level = GLANCE, None if case._scene.driven else _dynamic(case)
+    while True:
+        share = Budget(min(seconds, budget.left))
+        analysis = analyze(case, level=level, fallback=False, budget=share.left)
+        if _known(analysis) or share.left > seconds / 2 or budget.left <= seconds:
+            return analysis
+        seconds *= 5
+
+
+def _dynamic(case: Case) -> RigidLevel | None:
+    """With nothing driven, the quasistatic level adds nothing to a hold verdict."""
+    return None if case._scene.without_inertia else "dynamic"
 
 
 def _moving_labels(analysis: Analysis) -> list[str]:

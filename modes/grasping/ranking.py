@@ -158,7 +158,8 @@ def _stage(
 def _chunks(database: sqlite3.Connection) -> Iterator[list[Listed]]:
     chunk, size = list[Listed](), 0
     rows = database.execute("select grasp, rowid, data, error, whole from runs order by 1, 2")
-    for grasp, runs in groupby(rows, lambda row: row[0]):
+    for grasp, group in groupby(rows, lambda row: row[0]):
+        runs = iter(group)
         _, place, data, error, _ = next(runs)
         for _, _, more, fault, whole in runs:
             error = (

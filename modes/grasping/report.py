@@ -10,6 +10,12 @@ from modes.output.report import Page, line, table
 from modes.results import Vector
 from modes.text import figure, listing, point_text
 
+_WAYS = {
+    "slips": "slipping",
+    "lifts off": "lifting off",
+    "slips or lifts off": "slipping or lifting off",
+    "passes its force limit": "passing max_force",
+}
 _WORDS = {True: "yes", False: "no", None: "undecided"}
 
 
@@ -112,7 +118,7 @@ def _holding(case: Holding, full: bool) -> Page:
         when = f", at {rounded(preload.first_factor, False)} times" if preload and early else ""
         ways = dict.fromkeys(release.how for release in case.lets_go_first)
         groups = [
-            f"{listing([r.contact for r in case.lets_go_first if r.how == how])} ({how})"
+            f"{listing([r.contact for r in case.lets_go_first if r.how == how])}, by {_WAYS[how]}"
             for how in ways
         ]
         yield line(f" First to let go{when}: {'; '.join(groups)}.")
@@ -164,6 +170,8 @@ def _closure(grasp: Grasp, full: bool) -> Page:
     least = grasp.least_friction
     if math.isinf(least):
         yield line(" No friction coefficient gives closure.")
+    elif not (least or grasp.form_closure):
+        yield line(" Any friction at all gives closure.")
     elif not grasp.form_closure:
         yield line(f" Closure needs a friction coefficient above {rounded(least, True)}.")
     if grasp.unresisted_wrench:

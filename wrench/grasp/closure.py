@@ -5,6 +5,7 @@ wrench. They do not if some y ≠ 0 has  w·y + |T y| <= 0  at every contact: th
 load along -y. Newton's method for the analytic centre of  {y : w·y + |T y| <= 1}  finds one or the
 other, since that set is bounded exactly when there is closure. Both are checked on the given rows.
 """
+# mypy: disallow-untyped-decorators=False, warn-return-any=False
 
 import math
 from collections.abc import Callable

@@ -8,6 +8,7 @@ facet, so the cones are refined only where it matters.
 The polytope is kept as its polar, {y : p·y <= 1}: a facet is then a vertex, the nearest is the
 longest, and adding a wrench cuts vertices off along their edges, with no equations to solve.
 """
+# mypy: disallow-untyped-decorators=False, warn-return-any=False
 
 import math
 from typing import Any, NamedTuple

@@ -68,7 +68,7 @@ def edge_wrenches(cones: Array, edges: int, round_spin: bool = False) -> tuple[A
     for index, cone in enumerate(cones):
         slips = np.zeros((1, 3))
         if cone[2].any():
-            # Where the first edge points must not depend on the tangents that the rows happen to use.
+            # The first edge must not depend on the tangents that the rows happen to use.
             along, across = cone[1:3, :3] @ first_tangents(cone[0, :3])
             angles = math.atan2(across, along) + 2 * math.pi / edges * np.arange(edges)
             slips = np.c_[np.cos(angles), np.sin(angles), np.zeros(edges)]

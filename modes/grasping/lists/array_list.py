@@ -102,7 +102,8 @@ def _runs(source: Source, arrays: dict[str, _Stored]) -> Iterator[Run]:
             ids = cells["grasp"][:, 0].tolist() if "grasp" in cells else range(start, shape[0])
         else:
             ids = cells["grasp"].tolist() if "grasp" in cells else [""] * piece[0]
-        rows, faults = values.reshape(piece[0], -1).tolist(), bad.reshape(piece[0], -1).any(1)
+        rows = values.reshape(piece[0], -1).tolist()
+        faults = np.asarray(bad.reshape(piece[0], -1).any(axis=1))
         for _, group in groupby(range(piece[0]), None if len(shape) == 2 else ids.__getitem__):
             places = list(group)
             fault = next((start + k for k in places if faults[k]), None)

@@ -90,16 +90,16 @@ def _item(source: Source, item: Any, number: int, grouped: bool) -> Iterator[Run
     if not grouped:
         yield _contact(source, item, number)
         return
-    name, contacts, shared = str(number), item, {}
+    name, contacts, mu = str(number), item, None
     if isinstance(item, dict):
         _only(source, item, {"contacts", "grasp", "grasp_id", "id", "name", "mu", "friction"})
         ids = [item[key] for key in ("grasp", "grasp_id", "id", "name") if key in item]
         name, contacts = _name(ids[0]) if ids else name, item.get("contacts")
-        shared = {"mu": item[key] for key in ("mu", "friction") if key in item}
+        mu = item.get("mu", item.get("friction"))
     if not isinstance(contacts, list) or not contacts:
         yield Run(name, [], f"has no contacts; {_SHAPE}")
         return
-    runs = [_contact(source, contact, k, shared.get("mu")) for k, contact in enumerate(contacts)]
+    runs = [_contact(source, contact, k, mu) for k, contact in enumerate(contacts)]
     keys = {read_heading(k)[0] for c in contacts if isinstance(c, dict) for k in c}
     owners = len({run.grasp for run in runs})
     if owners > 1 and ("grasp" in keys or owners < len(runs)):

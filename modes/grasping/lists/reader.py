@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -87,7 +87,7 @@ class Reading:
         """`values` has the shape (grasps, contacts, columns)."""
         d, errors = self.dimension, [""] * len(values)
 
-        def fault(where: Array, message: str) -> None:
+        def fault(where: Any, message: str) -> None:
             for grasp, contact in np.argwhere(where).tolist():
                 errors[grasp] = errors[grasp] or f"contact {contact + 1}: {message}"
 

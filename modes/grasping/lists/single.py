@@ -88,7 +88,8 @@ def _one_grasp(source: Source, wanted: str | None) -> Run:
         elif run.grasp != found.grasp:
             raise source.error(
                 f"has several grasps ({quoted(found.grasp)}, {quoted(run.grasp)}, ...); pick one "
-                'with --grasp ID, or rank them with modes screen. If the ids are those of contacts, call them "name"'
+                "with --grasp ID, or rank them with modes screen; if the ids are those of "
+                'contacts, head their column "name"'
             )
         elif run.whole:
             raise source.error(f"two grasps have the id {quoted(run.grasp)}; give each its own")

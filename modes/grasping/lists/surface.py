@@ -45,7 +45,7 @@ class Part:
         np.minimum.at(spread, at, dots(inward, one[at]))
         np.add.at(mean, at, inward)
         np.fmax.at(agreement, at, dots(inward, stated[at]))
-        missing, off = np.isnan(stated).any(axis=1), np.bincount(at, minlength=len(flat)) == 0
+        missing, off = np.isnan(stated.sum(axis=1)), np.bincount(at, minlength=len(flat)) == 0
         checks = {
             f"is over {REACHES[-1]:.0%} of the mesh's size from its surface; check the frame, "
             "--length-unit and --mesh-unit": off,
