@@ -1,6 +1,7 @@
 """A sweep as a strip of intervals, or as a map of regions."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import cycle, product
 from typing import Any
 
@@ -48,7 +49,8 @@ def plot_sweep(sweep: Sweep, path: Destination) -> None:
 
 
 @house_style()
-def sweep_figure(sweep: Sweep) -> Figure:
+def sweep_figure(sweep: Sweep, titled: bool = True) -> Figure:
+    sweep = sweep if titled else replace(sweep, title="")
     if sweep.points is None:
         return _strip(sweep)
     areas = sweep._regions or regions(sweep.points._codes, {})
