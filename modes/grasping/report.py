@@ -1,13 +1,17 @@
 """A grasp check as paragraphs and tables, the cautious verdict first."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
+from modes.case.bodies import WORLD
 from modes.grasping.loads import AS_STATED
 from modes.grasping.ranking import Ranking
 from modes.grasping.results import ContactForce, Epsilon, Grasp, Holding, Quality
 from modes.output.report import Page, line, table
-from modes.results import Vector
+from modes.results import ContactPoint, Vector
 from modes.text import figure, listing, point_text
 
 _WAYS = {
@@ -49,7 +53,9 @@ def _verdict(case: Holding) -> str:
         part = rounded(case.preload.factor, False)
         return f"DOES NOT HOLD with the stated preload: it gives at {part} times the load."
     if case.holds and case.hold == "can_hold":
-        return "HOLDS with the stated preload; without it, that is not sure (can_hold)."
+        early = case.preload and case.preload.first_factor < 1
+        shifts = ", though a contact gives on the way and the part shifts" if early else ""
+        return f"HOLDS with the stated preload{shifts}. Without it, that is not sure (can_hold)."
     if case.holds:
         narrow = ", but it is marginal: 1e-6 of the load can upset it" if case.marginal else ""
         return f"HOLDS (must_hold): forces balance the load, and no motion is possible{narrow}."
@@ -104,12 +110,28 @@ def _times(factor: float) -> str:
     return f"up to {rounded(factor, False)} times the load"
 
 
-def _holding(case: Holding, full: bool) -> Page:
+def _jaws(forces: Sequence[ContactForce], contacts: Sequence[ContactPoint]) -> Page:
+    """A pad with several points is driven by their sum, along its own mean normal."""
+    pads = defaultdict(list)
+    for force, contact in zip(forces, contacts, strict=True):
+        pads[contact.between[1]].append((force.force, contact.normal))
+    sums = []
+    for name, pad in pads.items():
+        force, normal = np.sum(pad, axis=0)
+        if name != WORLD and len(pad) > 1 and (size := np.linalg.norm(normal)) > len(pad) / 4:
+            sums.append(f"{name} {_squeeze(float(force @ normal / size))}")
+    if sums:
+        yield line(f" In all, each presses with: {listing(sums)}.")
+
+
+def _holding(case: Holding, contacts: Sequence[ContactPoint], full: bool) -> Page:
     yield from _section("The load" if case.name == AS_STATED else f'The load "{case.name}"')
     if case.hold:
         rigid = " (rigid contacts, no preload)" if case.preload else ""
         yield line(f" Sure to hold: {_times(case.sure_factor)}{rigid}.")
         yield line(f" Could hold, if the forces were just right: {_times(case.could_factor)}.")
+    if case.within_limits and not case.preload:
+        yield line(" The max_force limits are met by the best forces; no clamping is included.")
     if preload := case.preload:
         more = " or more" if preload.at_least and preload.factor < math.inf else ""
         yield line(f" With the stated preload it holds {_times(preload.factor)}{more}.")
@@ -123,10 +145,12 @@ def _holding(case: Holding, full: bool) -> Page:
         ]
         yield line(f" First to let go{when}: {'; '.join(groups)}.")
     if case.forces is None:
-        yield line(f" Least squeeze that carries it: {_squeeze(case.least_squeeze)}.")
+        limits = " within max_force" if case.within_limits is False else ""
+        yield line(f" Least squeeze that carries it{limits}: {_squeeze(case.least_squeeze)}.")
     else:
         needed = _squeeze(case.least_squeeze)
         yield line(f" Least squeeze: {needed} at the hardest-pressed contact, with no margin.")
+        yield from _jaws(case.forces, contacts)
         yield line()
         yield from _forces(case.forces, " (N)", full)
     if preload and preload.forces:
@@ -225,7 +249,7 @@ def grasp_report(grasp: Grasp, full: bool = False) -> Page:
         yield from _summary(grasp.load_cases)
     for case in grasp.load_cases:
         if full or case.name == grasp.worst:
-            yield from _holding(case, full)
+            yield from _holding(case, grasp.contacts, full)
     yield from _closure(grasp, full)
     yield from _quality(grasp.quality)
     forces = [force for case in grasp.load_cases for force in case.forces or ()]

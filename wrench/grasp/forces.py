@@ -166,7 +166,8 @@ def _with_patches(statics: Statics, solve: Callable[[Array], Optimum], unit: flo
         normal = np.maximum(found.forces[:, 0], 1e-12 * unit)
         needed = found.forces[:, 1:] * (statics.growth(pressed) / statics.growth(normal))[:, 1:]
         excess = (np.linalg.norm(needed, axis=1) - normal).max() / normal.max()
-        if not statics.soft or (excess < RESIDUAL and abs(found.value - last) <= SETTLED * last):
+        exact = not statics.soft or (number == 0 and not found.value)
+        if exact or (excess < RESIDUAL and abs(found.value - last) <= SETTLED * last):
             along = with_friction(statics.growth(pressed)[..., None], statics.mu)[..., 0]
             return replace(found, forces=found.forces * along)
         good, last, pressed = pressed, found.value, pressed**0.2 * normal**0.8

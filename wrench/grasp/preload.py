@@ -19,8 +19,10 @@ TOUCH = 1e-6  # [of the largest preload] on a contact with none, so that it has 
 BALANCED = 1e-10  # [of the forces] the residual at which Newton's method stops
 STRIDE = 0.02  # [of the preload, or of the load so far] friction has a memory, so steps are short
 FINEST = 1e-5  # [of the load so far] to which a slip or a collapse is located
-ENOUGH = 1e3  # [of the largest preload] a grip that carries this much has locked
-AT_LIMIT = 1e-9  # [of the largest preload] friction that is exceeded by less has not slipped
+ENOUGH = 1e2  # [of the largest preload] a grip that carries this much has locked
+AT_LIMIT = 1e-9  # [of the friction limit] a force that comes so near it is slipping
+IDLE = 1e-3  # [of the largest preload] a contact that has none, and carries less, holds nothing
+MAX_STEPS = 5000  # a few hundred are usual
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +87,8 @@ class _Springs:
         )
         kept = np.minimum(1.0, before.mu * normal / np.maximum(trial, 1e-300))
         deflection[:, 1:] *= kept[:, None]
-        slipped = (trial - before.mu * normal > AT_LIMIT) & (before.mu > 0)
+        slipped = (trial > before.mu * normal * (1 - AT_LIMIT)) & (before.mu > 0)
+        slipped &= self.preloaded | (normal > IDLE)
         forces = np.c_[normal, stiffness * deflection[:, 1:]]
         return _Rest(deflection, forces, before.mu, slipped | (self.preloaded & (depth == 0)))
 
@@ -148,14 +151,16 @@ def _raise_load(springs: _Springs, now: _Rest, stop: Callable[[], bool]) -> Load
         return Loading(math.inf, False, math.inf, (), False, now.forces * springs.unit)
     unit = springs.unit / float(size)  # the factor at which the load equals the preload
     found, stride = Loading(0.0, False, math.inf, (), False, None), STRIDE * unit
-    while found.factor < max(1.0, ENOUGH * unit) and not stop():
+    for _ in range(MAX_STEPS):
+        if found.factor >= max(1.0, ENOUGH * unit) or stop():
+            break
         factor = found.factor + stride
         factor = 1.0 if found.factor < 1 < factor else factor
         after = springs.settle(now, factor)
         over = np.zeros(len(limits), bool) if after is None else after.forces[:, 0] > limits
         ends = after is None or over.any()
         begins = after is not None and after.gone.any() and not found.first
-        if (ends or begins) and stride > FINEST * max(found.factor, 1e-3 * min(1.0, unit)):
+        if (ends or begins) and stride > FINEST * max(found.factor, 0.1 * min(1.0, unit)):
             stride /= 2
             continue
         if (ends or begins) and not found.first:

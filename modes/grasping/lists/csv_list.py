@@ -18,6 +18,8 @@ DELIMITERS = (";", "\t", "|", ",", " ")
 _PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or about one
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$|#+$)")  # and not a spreadsheet's error value
+_SUMMARIES = frozenset(("total", "totals", "sum", "mean", "average"))
 
 Row = tuple[int, list[str]]  # with its line
 
@@ -155,7 +157,8 @@ def _runs(
                 if value - value or "_" in cells[place]:
                     raise ValueError
         except ValueError:
-            if cells[0].startswith("#") or cells == headings:
+            named = count == width and 0 in (key, label)  # as "#3"
+            if (_COMMENT.match(cells[0]) and not named) or cells == headings:
                 continue
             try:
                 if count > width:
@@ -170,6 +173,8 @@ def _runs(
         own = "" if key is None else cells[-1 if key == width - 1 else key].strip(" \t\xa0")
         if key is not None and not own:
             own, problem = grasp, problem or f"line {line}: grasp: is empty; give each row its id"
+        if cells[0].lower() in _SUMMARIES:
+            problem = f"line {line}: {quoted(cells[0])} seems to be no contact; remove or rename it"
         if values and (own != grasp or len(values) > MAX_CONTACTS * len(COLUMNS)):
             yield Run(grasp, values, error, tuple(names))
             values, error, names = [], "", []
