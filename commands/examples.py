@@ -2,7 +2,7 @@
 
 import click
 
-from modes.case.source import example_text, example_titles
+from modes.case.source import example_text, example_titles, example_topics
 from modes.output import report, terminal
 from modes.results import JSON_FORMAT
 
@@ -25,10 +25,21 @@ def command(name: str | None, as_json: bool) -> None:
         elif name is not None:
             click.echo(example_text(name), nl=False)
         elif as_json:
-            listed = [{"name": n, "title": title} for n, title in example_titles().items()]
+            topics = {n: topic for topic, names in example_topics().items() for n in names}
+            listed = [{"name": n, "title": t, "topic": topics[n]} for n, t in example_titles().items()]
             terminal.emit({**head, "examples": listed})
         else:
-            terminal.show(report.table(("example", "title"), list(example_titles().items())))
+            terminal.show(_by_topic())
         return 0
 
     each([""], as_json, job)
+
+
+def _by_topic() -> report.Page:
+    titles = example_titles()
+    width = max(map(len, titles))
+    for topic, names in example_topics().items():
+        yield report.line(topic, "bold")
+        yield from (report.line(f"  {name:{width}}  {titles[name]}") for name in names)
+        yield report.line()
+    yield report.line("Read one with modes examples NAME; run it with modes analyze NAME.", "dim")

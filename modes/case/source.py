@@ -1,5 +1,6 @@
 """Where cases come from: TOML files, and the shipped examples."""
 
+import fnmatch
 import os
 import re
 import tomllib
@@ -15,6 +16,22 @@ from modes.errors import CaseError, ModesError, offer, quoted
 from modes.files import read_text
 
 MAX_BYTES = 10 * 10**6
+
+TOPICS = {  # each in the order in which to read them
+    "The meter stick": ("meter_stick", "fingers_apart", "two_frictions"),
+    "Slide, tip or roll": ("resting_block", "incline", "slide_or_tip", "tablecloth", "rolling"),
+    "Standing up": ("ladder", "rough_ladder", "leaning_bodies", "harmonic_stack"),
+    "No solution, or two": ("painleve", "spinning_rod"),
+    "Jamming and wedging": ("drawer", "peg_in_hole", "steep_pusher", "wide_drawer", "wedged_*"),
+    "In space, and on a table": ("slab", "tripod", "pusher_slider"),
+    "Grasps": ("grasp_*", "v_jaws"),
+}
+_BY_KEY = {
+    "plan": "Planning",
+    "joint": "Mechanisms",
+    "simulate": "Motion over time",
+    "load_case": "Grasps",
+}
 
 
 def load(path: str | os.PathLike[str], /, **parameters: Number) -> Case:
@@ -46,6 +63,19 @@ def example_text(name: str) -> str:
 
 def example_titles() -> dict[str, str]:
     return {name: tomllib.loads(example_text(name))["title"] for name in example_names()}
+
+
+def example_topics() -> dict[str, list[str]]:
+    """Every example's name, under its topic. One that `TOPICS` leaves out goes by what it holds."""
+    left, topics = example_names(), dict[str, list[str]]()
+    for topic, patterns in TOPICS.items():
+        topics[topic] = list(dict.fromkeys(n for p in patterns for n in fnmatch.filter(left, p)))
+        left = [name for name in left if name not in topics[topic]]
+    for name in left:
+        keys = tomllib.loads(example_text(name))
+        topic = next((topic for key, topic in _BY_KEY.items() if key in keys), "More")
+        topics.setdefault(topic, []).append(name)
+    return {topic: names for topic, names in topics.items() if names}
 
 
 def _parse(text: str, source: str) -> dict[str, Any]:

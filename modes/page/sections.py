@@ -57,7 +57,8 @@ class Sections:
         if self.answers:
             box = tag("input", type="checkbox", id="hide")
             yield tag("label", box, " Hide the answers", id="hide-label")
-        yield tag("section", tag("p", asks), _plain(self.case), id="question")
+        scene = tag("div", _plain(self.case), class_="instead" if self.answers else "")
+        yield tag("section", tag("p", asks), scene, id="question")
         if self.answers:
             yield tag("section", self._answer(tells), class_="answer", id="answer")
         if self.axis:

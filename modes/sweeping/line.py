@@ -10,7 +10,8 @@ from modes.text import listing
 
 FINE = 2e-7  # [of the range] to which a boundary is bracketed; a narrower interval has no width
 BLOCK = 2000  # [samples] refined at once, so that memory does not grow with the count
-MAX_HUNTED = 3000  # [samples in a block] spent on looking between samples that agree
+MAX_HUNTED = 400  # [samples in a block] spent on looking between samples that agree
+SMOOTH = 0.2  # a slope that falls to less than this part of itself in one gap was a step
 
 Samples = dict[float, Reading]  # by their place on the grid
 
@@ -71,17 +72,31 @@ def _refined(
 def _dips(places: list[float], samples: Samples) -> Iterator[tuple[float, float]]:
     """The gaps beside a sample at which a slack is least, and steep enough to reach zero."""
     for k, here in enumerate(places):
-        regime, own = samples[here].regime, samples[here].slacks or {}
-        beside = [place for place in places[max(0, k - 1) : k + 2] if place != here]
-        beside = [place for place in beside if samples[place].regime == regime]
-        widths = [abs(place - here) for place in beside]
-        others = [samples[place].slacks or {} for place in beside]
-        if len(beside) < 2 and 0 < k < len(places) - 1:
+        sides = [side for side in (places[max(0, k - 2) : k][::-1], places[k + 1 : k + 3]) if side]
+        if any(samples[side[0]].regime != samples[here].regime for side in sides):
             continue  # the boundary beside it is the zero that its slack falls to
-        for key, slack in own.items():
-            rises = [other[key] - slack for other in others if key in other]
-            if rises and len(rises) == len(beside) and min(rises) >= 0:
-                steepest = max(rise / width for rise, width in zip(rises, widths, strict=True))
-                if slack < steepest * max(widths):
-                    yield from ((min(here, place), max(here, place)) for place in beside)
+        widest = max(abs(side[0] - here) for side in sides)
+        for key, slack in (samples[here].slacks or {}).items():
+            slopes = []
+            for side in sides:
+                if (slope := _rise(samples, key, [here, *side])) is None:
                     break
+                slopes.append(slope)
+            if len(slopes) == len(sides) and slack < max(slopes) * widest:
+                yield from ((min(here, side[0]), max(here, side[0])) for side in sides)
+                break
+
+
+def _rise(samples: Samples, key: tuple[object, ...], path: list[float]) -> float | None:
+    """A slack's slope away from a sample, if it rises smoothly.
+
+    A solver may jump from one piece of evidence to another, and such a step hides nothing.
+    """
+    values = [(samples[place].slacks or {}).get(key) for place in path]
+    slopes = []
+    for (a, low), (b, high) in pairwise(zip(path, values, strict=True)):
+        if low is None or high is None:
+            break
+        slopes.append((high - low) / abs(b - a))
+    smooth = len(slopes) == 1 or (len(slopes) == 2 and slopes[1] > SMOOTH * slopes[0])
+    return slopes[0] if smooth and slopes[0] >= 0 and len(slopes) == len(path) - 1 else None
