@@ -26,7 +26,9 @@ def command(name: str | None, as_json: bool) -> None:
             click.echo(example_text(name), nl=False)
         elif as_json:
             topics = {n: topic for topic, names in example_topics().items() for n in names}
-            listed = [{"name": n, "title": t, "topic": topics[n]} for n, t in example_titles().items()]
+            listed = [
+                {"name": n, "title": t, "topic": topics[n]} for n, t in example_titles().items()
+            ]
             terminal.emit({**head, "examples": listed})
         else:
             terminal.show(_by_topic())

@@ -108,5 +108,13 @@ def _planar(drawing: Drawing) -> dict[str, Any]:
     }
 
 
-def _spatial(figure: Any) -> dict[str, Any]:
-    return {"triangles": np.asarray(figure.triangles())}
+def _spatial(solid: Any) -> dict[str, Any]:
+    from wrench.spatial.display import sketch
+    from wrench.spatial.shapes import Rod
+
+    drawn = sketch(solid)
+    strokes = [shape.ends for shape in solid.shapes if isinstance(shape, Rod)]
+    return {
+        "triangles": drawn.triangles,
+        "strokes": strokes + [np.array([p, p]) for p in drawn.points],
+    }

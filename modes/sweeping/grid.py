@@ -35,6 +35,9 @@ class Atlas:
 
     def grid(self) -> Codes:
         n, m = (axis.count for axis in self.axes)
+        if self.prober.question.friction_axis == 0:  # points that share a geometry go together
+            places = ((i, j) for j in range(m) for i in range(n))
+            return self.read(places, n * m, "map").reshape(m, n).T
         return self.read(((i, j) for i in range(n) for j in range(m)), n * m, "map").reshape(n, m)
 
     def sharp_regions(self, codes: Codes) -> dict[int, Any]:

@@ -1,6 +1,7 @@
 """The verdict and the modes at given values of the parameters, and nothing more."""
 
 import math
+import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -16,16 +17,20 @@ from modes.results import RigidLevel, Verdict
 from modes.search.family import Family
 from modes.search.level import Solved, _doubt
 from modes.search.tree import search
+from modes.sweeping.reuse import Row, Rows, friction_axis
 from modes.sweeping.slack import Slacks, slacks
 from modes.verdicts import in_motion, verdict_of
 from modes.workers import Workers
-from wrench.assemble import Assembly, assemble
+from wrench.assemble import Assembly
 from wrench.problem import closing, pose
 
 PointVerdict = Verdict | Literal["invalid"]
 Values = tuple[float, ...]
 
 CHUNK = 100  # [points] the most that a worker is given at once: about a tenth of a second
+
+
+_ROWS: dict[str, Rows] = {}  # of the last question that this process worked on
 
 
 class Regime(NamedTuple):
@@ -45,15 +50,15 @@ class Reading(NamedTuple):
 class _Levels(_Study):
     """The levels that `analyze` runs, without the ranges of forces, which cost more than they do."""
 
-    def __post_init__(self) -> None:
-        self.scene, self.warnings = self.case._scene, []
-        self.assembly = assemble(self.scene, self.case._state)
+    def __init__(self, row: Row, budget: Budget) -> None:
+        self.case, self.budget, self.solver, self.solved = row.case, budget, "search", []
+        self.row, self.assembly, self.scene, self.warnings = row, row.assembly, row.case._scene, []
         self.moving, self.driven = in_motion(self.scene, self.case._state), self.scene.driven
         if self.scene.without_inertia:
             self.static = pose(self.assembly, "quasistatic")
 
     def _solve(self, assembly: Assembly, level: RigidLevel, share: float = 1.0) -> Solved:
-        solved = Solved(level, pose(assembly, level), "impact")
+        solved = Solved(level, self.row.pose(assembly, level), "impact")
         if level == "quasistatic" or not closing(assembly):
             solved.findings = findings = search(solved.problem, self.budget.share(share))
             solved.families = [Family(f.cells, f.x, f.margin) for f in findings.modes]
@@ -77,9 +82,11 @@ class Question:
     names: tuple[str, ...]
     level: RigidLevel | None
     budget: float
+    friction_axis: int | None
+    token: str  # tells a worker that it has met this question before
 
     @staticmethod
-    def of(case: Case, names: Iterable[str], level: RigidLevel | None, budget: float) -> "Question":
+    def of(case: Case, names: Sequence[str], level: RigidLevel | None, budget: float) -> "Question":
         return Question(
             case._document,
             case._source,
@@ -90,16 +97,26 @@ class Question:
             tuple(names),
             level,
             budget,
+            friction_axis(case, names),
+            secrets.token_hex(),
         )
 
-    def case_at(self, values: Values) -> Case:
-        changes = {**self.changes, **dict(zip(self.names, values, strict=False))}
-        return build(self.document, self.source, self.folder, changes)
+    def case_at(self, values: Mapping[str, float]) -> Case:
+        return build(self.document, self.source, self.folder, {**self.changes, **values})
+
+    def _row(self, values: Values) -> Row:
+        row = None
+        if self.friction_axis is not None:
+            if (rows := _ROWS.get(self.token)) is None:
+                _ROWS.clear()
+                rows = _ROWS[self.token] = Rows(self.case_at, self.names, self.friction_axis)
+            row = rows.at(values)
+        return row or Row(self.case_at(dict(zip(self.names, values, strict=True))))
 
     def read(self, values: Values) -> Reading:
         try:
-            case = self.case_at(values)
-            study = _Levels(case, Budget(self.budget), "search")
+            study = _Levels(self._row(values), Budget(self.budget))
+            case = study.case
             first = first_level(case, self.level)
             if not (self.level or study.driven or case._scene.without_inertia):
                 first = "dynamic"  # it is sure to follow, and only the last level is wanted
@@ -117,7 +134,7 @@ class Question:
     def __call__(self, chunk: Sequence[Values]) -> list[Reading]:
         readings = [self.read(values) for values in chunk]
         if self.names_files and any(r.regime.verdict == "invalid" for r in readings):
-            self.case_at(())  # a machine that lacks a mesh has an error, not an invalid point
+            self.case_at({})  # a machine that lacks a mesh has an error, not an invalid point
         return readings
 
 

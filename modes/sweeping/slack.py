@@ -24,7 +24,7 @@ def slacks(levels: Sequence[Solved]) -> Slacks:
     found: Slacks = {}
     for solved in levels:
         problem = solved.problem
-        if len(problem.laws) > MAX_CONTACTS:
+        if len(problem.laws) > MAX_CONTACTS or solved.findings.reduction:
             break
         for leaf in _leaves(solved.findings.proof):
             labels = sorted(

@@ -41,7 +41,7 @@ def sweep(
     warnings = [*case.warnings, *doubts]
     if level is None and case._scene.without_inertia:
         warnings.append(f"only the quasistatic level can be run: {needs_inertia(case._scene)}")
-    question = Question.of(case, (axis.name for axis in axes), level, budget)
+    question = Question.of(case, [axis.name for axis in axes], level, budget)
     with workers(jobs=jobs, dask=dask) as team:
         prober = Prober(question, team, progress)
         if len(axes) == 1:

@@ -1,0 +1,45 @@
+"""`plot`: the pictures of the commands, from Python."""
+
+from collections.abc import Sequence
+from os import PathLike
+
+from modes.analysis import analyze
+from modes.budget import DEFAULT_BUDGET
+from modes.case.case import Case
+from modes.errors import ModesError
+from modes.reasons.explain import explain
+from modes.results import RigidLevel
+from modes.sweeping.results import Sweep
+
+
+def plot(
+    subject: Case | Sweep,
+    path: str | PathLike[str],
+    *,
+    mode: str | None = None,
+    views: Sequence[str] = (),
+    level: RigidLevel | None = None,
+    budget: float = DEFAULT_BUDGET,
+) -> None:
+    """Draw a sweep, what a case does, or one `mode` of it, as SVG, PNG or PDF.
+
+    `views` chooses the panels of a case: "scene", "moments", "centres", "cone", "history" or "all".
+    """
+    from modes.pictures import check_picture
+    from modes.pictures.maps import plot_sweep
+    from modes.pictures.views import check_views, plot_analysis, plot_explanation
+
+    check_picture(path)
+    views = [views] if isinstance(views, str) else views
+    if isinstance(subject, Sweep):
+        if mode is not None or views or level:
+            raise ModesError("plot: mode, views and level are for a case, not for a sweep")
+        return plot_sweep(subject, path)
+    if not isinstance(subject, Case):
+        raise ModesError(f"plot: give a case or a sweep, not {type(subject).__name__}")
+    check_views(subject, views)
+    if mode is None:
+        result = analyze(subject, level=level, budget=budget)
+        return plot_analysis(subject, result, path, views, budget)
+    explanation = explain(subject, mode, level=level, budget=budget)
+    return plot_explanation(subject, explanation, path, views, budget)
