@@ -37,8 +37,8 @@ _OF_THE_CHECK = ("body", "length", "origin", "edges", "unit_edges", "squeeze", "
 @click.option(
     "--fingertip", type=click.Choice(["silicone", "rubber"]), help="At a list's contacts."
 )
-@click.option("--preload", metavar="N", help="The clamp force at each of a list's contacts.")
-@click.option("--max-force", metavar="N", help="The most normal force at each of them.")
+@click.option("--preload", metavar="N", help="The clamp force at a list's hardest-pressed contact.")
+@click.option("--max-force", metavar="N", help="The most normal force at a list's contacts.")
 @click.option("--grasp", metavar="ID", help="Pick one grasp from a list of several.")
 @click.option("--plot", type=Path, metavar="FILE", help="Draw the grasp and its forces.")
 @budget_option

@@ -5,25 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from modes.analysis import analyze
+from modes.analysis import analyze, needs_inertia
 from modes.budget import Budget
 from modes.case.case import Case
 from modes.grasping.contact_forces import on_body
-from modes.grasping.loads import with_scene
+from modes.grasping.loads import ListedCase, with_scene
 from modes.grasping.results import Holding, Preloaded, Release
 from modes.labels import labels_of
-from modes.results import Analysis, RigidLevel
+from modes.results import Analysis, Hold, RigidLevel
 from modes.text import figure
 from modes.verdicts import in_motion
 from wrench.assemble import assemble
 from wrench.grasp.forces import Optimum, greatest_factor, least_squeeze
-from wrench.grasp.preload import load_slowly
+from wrench.grasp.preload import load_slowly, seated
 from wrench.grasp.statics import body_alone, whole_scene
 from wrench.scene import Load, Steady
 from wrench.vectors import ZERO, lift
 
 ACCURACY = 1e-3  # [of the factor] to which the end of `must_hold` is found
 RANGE = 1e3  # it is looked for between the load over this and the load times this
+LOOSE = 0.02  # [of the factor] a wider gap, left by searches that did not finish, gets a warning
 STEPS = 4
 GLANCE = 0.5  # [s] for a first search; each further one gets five times as long
 RELAXED = 0.02  # [of the largest preload] a larger change on settling gets a warning
@@ -43,8 +44,14 @@ class Holder:
 
     def holding(self, name: str) -> Holding:
         analysis = _until_known(self.case, self.budget.share(0.5))
-        cut_short = analysis.answer.outcome == "undecided" and _known(analysis)
-        self.warnings += () if cut_short else analysis.warnings
+        if analysis.hold == "can_hold" and self.scene.without_inertia:
+            listed = isinstance(self.case, ListedCase)
+            cause = (
+                "without an inertia; give --mesh" if listed else f": {needs_inertia(self.scene)}"
+            )
+            self.warnings.append(f"must_hold cannot be shown{' ' * listed}{cause}")
+        elif analysis.answer.outcome != "undecided" or not _known(analysis):
+            self.warnings += analysis.warnings
         hold, alone = analysis.hold, body_alone(self.assembly, self.slot)
         self.undecided = analysis.answer.outcome == "undecided" and hold is None
         if hold is None and not self.undecided:
@@ -67,9 +74,11 @@ class Holder:
             if within is None:
                 self._doubt("whether the forces are within their limits")
         sure = 0.0 if hold is None or limit is UNSOLVED else self._sure(analysis, could)
-        preload, first = self._preloaded() if hold else (None, ())
+        preload, first = self._preloaded(hold) if hold else (None, ())
         holds = {"must_hold": True, "must_move": False}.get(hold or "")
-        if preload and (hold == "can_hold" or (holds and any("limit" in r.how for r in first))):
+        strained = holds and any(r.how == "passes its force limit" for r in first)
+        # How jaws bed in is an assumption, so with efforts alone the springs settle no verdict.
+        if preload and preload.source == "preload" and (hold == "can_hold" or strained):
             holds = preload.holds
         if holds is not False and any(m.max_force for m in self.statics.materials):
             holds = holds if within else within
@@ -123,26 +132,30 @@ class Holder:
         alike = not statics.steady.any() and not any(c.weight for c in self.scene.contacts)
         if not statics.load.any() or (alike and not (sure and statics.soft)):
             return could if sure else 0.0
-        if self.scene.without_inertia or not could:
+        stuck = analysis.answer.outcome == "undecided" and not _known(analysis)
+        if self.scene.without_inertia or not could or stuck:
             return 0.0
         low, high = 1.0 if sure and could > 1 else 0.0, min(could, RANGE if sure else 1.0)
         # Nothing says that a larger load is harder to hold, so climb in steps before bisecting.
         # The last step is the likeliest end: most often the two limits are one.
         steps = np.geomspace(low or high / STEPS, high * (1 - ACCURACY / 2), STEPS).tolist()
         steps = steps[1:] if low else steps
-        while low < high * (1 - ACCURACY) and high > min(1.0, could) / RANGE:
-            if self.budget.spent:
-                self.warnings.append("the budget ran out, so the sure factor may be too low")
-                break
+        ceiling, floor = high, min(1.0, could) / RANGE  # a motion or a limit is known at the first
+        while low < high * (1 - ACCURACY) and high > floor and not self.budget.spent:
             self.budget.report(f"the sure factor is between {figure(low)} and {figure(high)}")
             trial = steps.pop(0) if steps else math.sqrt(low * high) if low else high / 4
-            if self._must_hold(trial):
+            if held := self._must_hold(trial):
                 low = trial
             else:
-                high, steps = trial, []
+                high, steps, ceiling = trial, [], ceiling if held is None else trial
+        if ceiling > max(floor, low * (1 + LOOSE)):
+            self.warnings.append(
+                f"the sure factor is only known to lie between {figure(low)} and "
+                f"{figure(ceiling)}; a larger budget may raise it"
+            )
         return low
 
-    def _must_hold(self, factor: float) -> bool:
+    def _must_hold(self, factor: float) -> bool | None:
         extra = np.zeros(6)
         extra[list(self.scene.axes)] = (factor - 1) * self.assembly.load[self.slot]
         more = Load(self.body, Steady(lift(extra[:3])), Steady(lift(extra[3:])), ZERO)
@@ -150,7 +163,7 @@ class Holder:
         analysis = _until_known(case, self.budget.share(0.3))
         if analysis.hold != "must_hold" and _moving_labels(analysis):
             self._beyond = analysis
-        return analysis.hold == "must_hold"
+        return True if analysis.hold == "must_hold" else False if _known(analysis) else None
 
     def _moving(self) -> tuple[Release, ...]:
         """The contacts that move in a motion that is possible just past the sure factor."""
@@ -174,9 +187,12 @@ class Holder:
             for i in limit.slipping
         )
 
-    def _preloaded(self) -> tuple[Preloaded | None, tuple[Release, ...]]:
+    def _preloaded(self, hold: Hold) -> tuple[Preloaded | None, tuple[Release, ...]]:
         statics, contacts = self.statics, self.scene.contacts
         stated = np.array([material.preload for material in statics.materials])
+        given = bool(stated.any())
+        if not given and hold == "can_hold" and any(j.effort for j in self.scene.joints):
+            stated = seated(statics)
         if not stated.any():
             return None, ()
         if any(c.weight for c in contacts) or len(statics.load) > MAX_COORDINATES:
@@ -186,10 +202,10 @@ class Holder:
             )
             return None, ()
         share = self.budget.share(0.9)
-        found = load_slowly(statics, lambda: share.spent)
+        found = load_slowly(statics, stated, lambda: share.spent)
         changes = np.abs(stated - (0.0 if found.settled is None else found.settled))
         changes[stated == 0] = 0.0  # these are reactions to the others
-        if changes.max() > RELAXED * stated.max() and not found.strained:
+        if given and changes.max() > RELAXED * stated.max() and not found.strained:
             worst = int(changes.argmax())
             left = 0.0 if found.settled is None else round(found.settled[worst] / stated.max(), 4)
             self.warnings.append(
@@ -197,9 +213,10 @@ class Holder:
                 f"from {figure(stated[worst])} N to {figure(left * stated.max())} N"
             )
         holds = True if found.factor >= 1 else False if found.collapsed else None
-        self.undecided |= holds is None
+        self.undecided |= given and holds is None
         forces = found.forces
         return Preloaded(
+            "preload" if given else "efforts",
             holds,
             found.factor,
             not found.collapsed,
@@ -235,7 +252,8 @@ def _until_known(case: Case, budget: Budget) -> Analysis:
     while True:
         share = Budget(min(seconds, budget.left))
         analysis = analyze(case, level=level, fallback=False, budget=share.left)
-        if _known(analysis) or share.left > seconds / 2 or budget.left <= seconds:
+        capped = analysis.hold == "can_hold" and case._scene.without_inertia
+        if capped or _known(analysis) or share.left > seconds / 2 or budget.left <= seconds:
             return analysis
         seconds *= 5
 

@@ -61,9 +61,15 @@ def _verdict(case: Holding) -> str:
         return f"HOLDS (must_hold): forces balance the load, and no motion is possible{narrow}."
     if case.hold == "must_hold":
         return "UNDECIDED: it holds, but perhaps not within the force limits."
+    advice = "If something supplies a squeeze, state it as a preload or a jaw effort."
+    if case.preload and case.preload.source == "efforts":
+        margin = _times(case.preload.factor)
+        advice = f"If the contacts share the jaws' force as springs do, it holds {margin}."
+    elif case.preload or case.sure_factor:
+        advice = "Do not rely on it."
     return (
         "MAY SLIP (can_hold): some forces would balance the load, but a motion is not ruled out. "
-        "Do not rely on it without a preload or a larger jaw effort."
+        + advice
     )
 
 
@@ -127,14 +133,16 @@ def _jaws(forces: Sequence[ContactForce], contacts: Sequence[ContactPoint]) -> P
 def _holding(case: Holding, contacts: Sequence[ContactPoint], full: bool) -> Page:
     yield from _section("The load" if case.name == AS_STATED else f'The load "{case.name}"')
     if case.hold:
-        rigid = " (rigid contacts, no preload)" if case.preload else ""
+        rigid = " (rigid contacts)" if case.preload else ""
         yield line(f" Sure to hold: {_times(case.sure_factor)}{rigid}.")
         yield line(f" Could hold, if the forces were just right: {_times(case.could_factor)}.")
     if case.within_limits and not case.preload:
         yield line(" The max_force limits are met by the best forces; no clamping is included.")
     if preload := case.preload:
         more = " or more" if preload.at_least and preload.factor < math.inf else ""
-        yield line(f" With the stated preload it holds {_times(preload.factor)}{more}.")
+        yield line(
+            f" With springs and the stated {preload.source}: {_times(preload.factor)}{more}."
+        )
     if case.lets_go_first:
         early = preload and preload.first_factor < preload.factor * 0.999
         when = f", at {rounded(preload.first_factor, False)} times" if preload and early else ""
@@ -155,7 +163,7 @@ def _holding(case: Holding, contacts: Sequence[ContactPoint], full: bool) -> Pag
         yield from _forces(case.forces, " (N)", full)
     if preload and preload.forces:
         yield line()
-        yield line(" Under the load, with the stated preload:")
+        yield line(f" Under the load, with springs and the stated {preload.source}:")
         yield from _forces(preload.forces, " (N)", full)
 
 
@@ -174,7 +182,7 @@ def _summary(cases: Sequence[Holding]) -> Page:
         for case in cases
     ]
     yield from _section("Load cases, with their load factors")
-    headings = ("case", "holds", "rigid", "squeeze", "sure", "could", "preloaded")
+    headings = ("case", "holds", "rigid", "squeeze", "sure", "could", "springs")
     yield from table(headings[: 6 + preloaded], rows)
 
 

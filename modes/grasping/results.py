@@ -56,8 +56,9 @@ class ContactForce:
 
 @dataclass(frozen=True)
 class Preloaded:
-    """The stated preload, with springs at the contacts and a load that rises slowly."""
+    """The stated squeeze, with springs at the contacts and a load that rises slowly."""
 
+    source: Literal["preload", "efforts"]
     holds: bool | None  # None if the budget ran out first
     factor: float  # of the load, up to which the body stays
     at_least: bool  # the loading stopped there, and the body had not gone

@@ -22,6 +22,7 @@ FINEST = 1e-5  # [of the load so far] to which a slip or a collapse is located
 ENOUGH = 1e2  # [of the largest preload] a grip that carries this much has locked
 AT_LIMIT = 1e-9  # [of the friction limit] a force that comes so near it is slipping
 IDLE = 1e-3  # [of the largest preload] a contact that has none, and carries less, holds nothing
+EVEN = 1e-4  # weight of the forces' sizes beside their balance: it only breaks ties
 MAX_STEPS = 5000  # a few hundred are usual
 
 
@@ -47,9 +48,8 @@ class _Rest:
 class _Springs:
     """Forces are in units of the largest preload."""
 
-    def __init__(self, statics: Statics) -> None:
+    def __init__(self, statics: Statics, preload: Array) -> None:
         materials, self.statics = statics.materials, statics
-        preload = np.array([material.preload for material in materials])
         self.unit, self.preloaded = float(preload.max()), preload > 0
         stated = np.array([material.stiffness or np.nan for material in materials])
         stated[np.isnan(stated)] = 1.0 if np.isnan(stated).all() else np.nanmean(stated)
@@ -133,9 +133,21 @@ def _newton(
     return None
 
 
-def load_slowly(statics: Statics, stop: Callable[[], bool]) -> Loading:
+def seated(statics: Statics) -> Array:
+    """[N] how jaws press once they have closed and bedded in: evenly, and with least friction."""
+    from scipy.optimize import nnls
+
+    size, count = float(np.linalg.norm(statics.steady)), len(statics.contacts)
+    if not (size and count):
+        return np.zeros(count)
+    rows = np.vstack([statics.rows[:, 0].T, EVEN * np.eye(count)])
+    normal = nnls(rows, np.r_[-statics.steady / size, np.zeros(count)])[0]
+    return np.asarray(np.where(normal > IDLE, normal, 0.0) * size)
+
+
+def load_slowly(statics: Statics, preload: Array, stop: Callable[[], bool]) -> Loading:
     """Raise the load until the body goes, a force limit is passed, or `stop()` says so."""
-    springs = _Springs(statics)
+    springs = _Springs(statics, preload)
     now = springs.settle(springs.start, 0.0)
     if now is None:
         return Loading(0.0, True, 0.0, (), False, None)

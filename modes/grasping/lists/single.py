@@ -9,12 +9,15 @@ import numpy as np
 
 from modes.case.case import Case
 from modes.case.schema import Number
+from modes.case.units import FORCE
 from modes.errors import quoted
 from modes.grasping.lists.columns import COLUMNS, MAX_CONTACTS, Run, Source
-from modes.grasping.lists.reader import Contacts, ListOptions, read_options, read_runs
+from modes.grasping.lists.reader import Contacts, ListOptions, option_table, read_options, read_runs
 from modes.grasping.loads import ListedCase
 from modes.grasping.soundness import faults, look_outward
 from modes.text import point_text
+from wrench.grasp.forces import deepest_squeeze
+from wrench.grasp.grip import stacked, with_friction
 
 BODY = "part"
 ROOMY = 5.0  # [m] contacts farther apart are more likely to be in millimetres
@@ -32,8 +35,9 @@ def load_contacts(
 ) -> Case:
     """Read a CSV, JSON or NumPy contact list as a case of one body, "part".
 
-    `grasp` picks one id from a list of several. `fingertip`, `preload` and `max_force` are given to
-    every contact. Without a `mass`, a grasp check has no load to judge.
+    `grasp` picks one id from a list of several. `fingertip` and `max_force` are given to every
+    contact. `preload` is the force at the hardest-pressed one, and the others get what balances
+    it. Without a `mass`, a grasp check has no load to judge.
     """
     source = Source(Path(path))
     run = _one_grasp(source, None if grasp is None else str(grasp))
@@ -59,15 +63,20 @@ def load_contacts(
     body: dict[str, Any] = {"name": BODY, "position": com.tolist(), "mass": reading.mass or 1.0}
     if reading.part:
         body["inertia"] = (body["mass"] * reading.part.gyration).tolist()
-    shared = {"fingertip": fingertip, "preload": preload, "max_force": max_force}
+    shared = {"fingertip": fingertip, "max_force": max_force}
     shared = {key: value for key, value in shared.items() if value is not None}
     if reading.mass is None and (preload is not None or max_force is not None):
         source.warn("forces have nothing to hold without a mass; give --mass")
+    tables = [{**table, **shared} for table in _tables(contacts, run.names)]
+    if preload is not None:
+        most = option_table(source, {}, None, 3).scalar("preload", preload, FORCE, "not negative")
+        for table, share in zip(tables, _shares(contacts), strict=True):
+            table["preload"] = most * share
     document = {
         "title": source.path.name + (f", grasp {grasp}" if grasp is not None else ""),
         "gravity": (reading.gravity * bool(reading.mass)).tolist(),
         "body": [body],
-        "contact": [{**table, **shared} for table in _tables(contacts, run.names)],
+        "contact": tables,
     }
     case = ListedCase.__new__(ListedCase)
     case._metres, case._weighed = reading.metres, reading.mass is not None
@@ -100,6 +109,17 @@ def _one_grasp(source: Source, wanted: str | None) -> Run:
     if found is None:
         raise source.error(f"has no grasp with the id {quoted(wanted)}; check --grasp")
     return found
+
+
+def _shares(contacts: Contacts) -> list[float]:
+    """The normal forces of a squeeze that balances itself, over the largest; else all equal."""
+    points, normals, mu = contacts.points[0], contacts.normals[0], contacts.friction[0]
+    arms = (points - points.mean(axis=0)) / (np.ptp(points, axis=0).max() or 1.0)
+    rows = stacked(arms, normals / np.linalg.norm(normals, axis=1)[:, None], np.zeros(len(mu)))
+    squeeze = deepest_squeeze(with_friction(rows, mu))
+    if squeeze.forces is None or squeeze.value < -1e-8:
+        return [1.0] * len(mu)
+    return list(np.round(squeeze.forces[:, 0] / squeeze.forces[:, 0].max(), 7).clip(0).tolist())
 
 
 def _tables(contacts: Contacts, names: tuple[str, ...]) -> list[dict[str, Any]]:

@@ -127,6 +127,13 @@ def test_units_and_outward_normals(tmp_path):
         load_contacts(path, length_unit="cm")
 
 
+def test_a_lists_preload_balances_itself(tmp_path):
+    case = load_contacts(saved(tmp_path, CLEAN.replace("1.5", "0")), mass=1, preload="1 kN")
+    assert [c.material.preload for c in case._scene.contacts] == pytest.approx(
+        [1e3, 500, 500], 1e-4
+    )
+
+
 def test_a_mesh_gives_normals_and_mass_and_exposes_flips(tmp_path):
     trimesh.creation.box([40, 30, 20]).apply_translation([0, 2, 0]).export(tmp_path / "box.stl")
     options = {"mesh": tmp_path / "box.stl", "friction": 0.5}

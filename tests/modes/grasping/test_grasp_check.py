@@ -130,7 +130,7 @@ def test_v_jaws_could_hold_more_than_they_are_sure_to():
     assert (case.hold, case.holds) == ("can_hold", None)
     assert 150 * case.could_factor == pytest.approx(163.299, 1e-5)
     assert 0.995 * 60 * 2**0.5 < 150 * case.sure_factor <= 60 * 2**0.5
-    assert len(case.lets_go_first) == 2
+    assert 150 * case.preload.factor == pytest.approx(141.421, 1e-4)  # the whole bar slides
 
 
 @pytest.mark.parametrize(("preload", "holds"), [(21.2, True), (21.1, False)])
