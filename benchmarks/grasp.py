@@ -86,7 +86,7 @@ def beside_qhull():
     print(
         f"epsilon to {(1 - found.epsilon / found.epsilon_upper).max():.2%} on {len(points)} closed "
         f"grasps, with least friction: {ours * 1e3:.2f} ms, 8-edge Qhull {theirs * 1e3:.2f} ms: "
-        f"{theirs / ours:.0f}x; Qhull's is a median {np.median(1 - hulls() / found.epsilon):.0%} low"
+        f"{theirs / ours:.0f}x; its median is {np.median(1 - hulls() / found.epsilon):.0%} low"
     )
 
 

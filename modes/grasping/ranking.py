@@ -94,13 +94,19 @@ def rank(
         closed, errors = database.execute(
             "select total(force_closure), total(error != '') from results"
         ).fetchone()
+        first = database.execute("select error from results where error != '' limit 1").fetchone()
+        if errors == total:
+            raise source.error(f"no grasp can be used; the first fault is: {first[0]}")
         best = _write(database, sheet, partial(bar, "writing"), total)
     if reading.com is None and not settings["closure_only"]:
         source.warn("torques are about each grasp's mean contact; give --com or --mesh")
     if reading.part is None and outward > total / 2:
         source.warn(f"in {outward:,} grasps every contact pushes outwards; check --outward")
     if errors:
-        source.warn(f"{errors:,.0f} of {total:,} grasps have an error; they come last in {output}")
+        source.warn(
+            f"{errors:,.0f} of {total:,} grasps have an error, and come last in {output}; "
+            f"one is: {first[0]}"
+        )
     return Ranking(tuple(source.warnings), str(output), total, int(closed), int(errors), best)
 
 

@@ -68,8 +68,13 @@ def _rows(source: Source, lines: Iterable[str], delimiter: str, skipped: int) ->
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    last = 0
     try:
         for cells in reader:
+            if reader.line_num > last + 1 and any(cell.count(delimiter) > 4 for cell in cells):
+                line = last + 1 + skipped
+                raise source.error(f"line {line}: a quote swallows the rows below it; close it")
+            last = reader.line_num
             while cells and not cells[-1].strip(" \t\xa0\x1a\ufeff\u200b"):
                 cells.pop()
             if cells:

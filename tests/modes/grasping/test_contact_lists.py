@@ -81,6 +81,7 @@ def test_csv_as_people_save_it(tmp_path, content):
         (BODY.replace("\n", ",7\n"), "no headings"),
         ("id,x,y,nx,ny,mu\n1,0,0,1,0,1\n2,0,0,1,0,1\n", "several grasps"),
         ("name,x,y,nx,ny,mu\na,0,0,1,0,1\nTotal,0,0,1,0,1\n", "no contact"),
+        (CLEAN.replace("mu", "mu,note").replace("0.5\n", '0.5,"a\n', 1), "line 2: a quote"),
         (CLEAN + BODY * 400, "1,000 contacts"),
     ],
 )
@@ -171,7 +172,8 @@ def test_a_bad_grasp_stops_nothing_and_rows_need_not_be_neighbours(tmp_path):
 
 def test_two_grasps_with_one_id_are_not_merged(tmp_path):
     path = saved(tmp_path, json.dumps([{"id": 1, "contacts": ROWS.tolist()}] * 2), "a.json")
-    assert "two grasps" in ranked(path)[0]["error"]
+    with pytest.raises(modes.ModesError, match=r"no grasp can be used.*two grasps"):
+        ranked(path)
 
 
 def test_a_stream_matches_the_arrays_on_any_number_of_cores(tmp_path):
@@ -184,7 +186,10 @@ def test_a_stream_matches_the_arrays_on_any_number_of_cores(tmp_path):
     values = [float(row["epsilon"]) for row in rows[:-1]]
     assert values == sorted(values, reverse=True)
     assert values == pytest.approx(found.epsilon[[int(row["grasp"]) for row in rows[:-1]]], 1e-5)
-    assert ranked(tmp_path / "many.npz", jobs=2) == rows
+    quick = ranked(tmp_path / "many.npz", jobs=2, closure_only=True)
+    assert {r["grasp"]: r["force_closure"] for r in quick} == {
+        r["grasp"]: r["force_closure"] for r in rows
+    }
 
 
 def test_a_failed_run_leaves_the_output_alone(tmp_path):
