@@ -43,7 +43,7 @@ class Result:
         return {"format": JSON_FORMAT, **plain(self)}
 
     def _repr_html_(self) -> str:
-        """For Jupyter. Found by name, as the page's code depends on the modules that use this one."""
+        """For Jupyter. Imported by name, since that code depends on the users of this module."""
         return str(importlib.import_module("modes.page.notebook").display(self))
 
 

@@ -107,7 +107,7 @@ class _Cluster(Workers):
 
 @contextmanager
 def workers(*, jobs: int = 1, dask: str | None = None) -> Iterator[Workers]:
-    """`jobs` processes here (-1: one for each core), or the cluster whose scheduler is at `dask`."""
+    """`jobs` processes here (-1: one on each core), or the Dask cluster at the address `dask`."""
     if (
         isinstance(jobs, bool)
         or not isinstance(jobs, int)

@@ -32,7 +32,7 @@ def report(
     budget: float = DEFAULT_BUDGET,
     progress: Progress | None = None,
 ) -> Report:
-    """Write a page with the inputs, the assumptions, the verdict, and each mode's picture and reason.
+    """Write a page with the inputs, assumptions and verdict, and each mode's picture and reason.
 
     `vary` gives one parameter a range, as for `sweep`, and the page a slider. With `answers=False`
     the answers are not in the file at all. `budget` is in seconds for each analysis.
@@ -54,7 +54,8 @@ def _document(title: str, body: Iterator[str]) -> Iterator[str]:
     from modes.page.markup import tag
 
     digest = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
-    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    policy += f"script-src 'sha256-{digest}'"
     yield '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
     yield tag("meta", http_equiv="Content-Security-Policy", content=policy)
     yield tag("meta", name="viewport", content="width=device-width, initial-scale=1")

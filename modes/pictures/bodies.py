@@ -1,6 +1,7 @@
 """Drawing the bodies: solid where they have shapes, in dashed outline where they have none."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import shapely
@@ -39,7 +40,11 @@ def draw_bodies(
         for stroke in body.strokes:
             colour = GREY if faint or body.kind != "free" else "#3f6f93"
             point = not np.ptp(stroke, axis=0).any()
-            style = {"color": colour, "solid_capstyle": "round", "alpha": 0.5 if faint else 1.0}
+            style: dict[str, Any] = {
+                "color": colour,
+                "solid_capstyle": "round",
+                "alpha": 0.5 if faint else 1.0,
+            }
             stage.line(stroke, linewidth=2 if faint else 5, marker="o" if point else "", **style)
         if len(body.triangles):
             _solid(stage, body, faint)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import shapely
@@ -48,9 +49,11 @@ def _shade(stage: Stage, corners: Array, sign: int, text: str, key: str) -> None
     look = {"facecolor": to_rgba(colour, 0.3), "edgecolor": to_rgba(edge, 0.3), "hatch": hatch}
     stage.area(corners, key, zorder=2.5, **look)
     spot = shapely.get_coordinates(inner.centroid)[0]
-    stage.avoid([spot - (12 * stage.pt, 0), spot + (12 * stage.pt, 0)])
+    stage.avoid(
+        spot + stage.pt * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (5 * len(text), 7)
+    )
     box = {"facecolor": "white", "edgecolor": edge, "boxstyle": "round,pad=0.2"}
-    stage.axes.text(*spot, text, ha="center", va="center", size=14, bbox=box, zorder=9)
+    stage.axes.text(spot[0], spot[1], text, ha="center", va="center", size=14, bbox=box, zorder=9)
 
 
 def _verdict(body: FreeBody, edges: Array, mode: Mode | None, dynamic: bool) -> str:
@@ -58,7 +61,7 @@ def _verdict(body: FreeBody, edges: Array, mode: Mode | None, dynamic: bool) -> 
     if dynamic and mode:
         return "The contacts balance the load less mass times acceleration."
     if dynamic:
-        return f"Inertia is left out: without it these forces {'can' if can else 'cannot'} balance the load."
+        return f"With inertia left out, these forces {'can' if can else 'cannot'} balance the load."
     if not can:
         return "These forces cannot balance the load."
     if len(body.assembly.scene.free) > 1:
@@ -100,14 +103,14 @@ def draw_moments(
     for contact, wrench in owned:
         if contact is not None:
             point, along = setting.points[contact, :2], body.line(wrench)[1]
-            thin = {"color": RED, "linewidth": 0.6, "zorder": 3}
+            thin: dict[str, Any] = {"color": RED, "linewidth": 0.6, "zorder": 3}
             stage.line([point - far * along, point + far * along], avoid=False, **thin)
             stage.arrow(point, 42 * stage.pt * along, EDGE)
     setting.draw_contacts(stage, labels, cones=False)
     name = "load − ma" if dynamic and mode else "load"
     if not pure:
         point, along = body.line(load)
-        dashed = {"linestyle": (0, (6, 3)), "linewidth": 1.3, "zorder": 5}
+        dashed: dict[str, Any] = {"linestyle": (0, (6, 3)), "linewidth": 1.3, "zorder": 5}
         stage.line([point - far * along, point + far * along], "line of the load", **dashed)
         text = f"{name}, {figure(float(np.linalg.norm(load[:2])), 3)} N"
         stage.arrow(point, 55 * stage.pt * along, pens.LOAD._replace(name="", width=2.4), text)

@@ -73,7 +73,7 @@ def _fill(axes: Axes, found: dict[Regime, Any], xs: Ends, ys: Ends) -> None:
     axes.set(xlim=sorted(xs), ylim=sorted(ys))
     stretch = Affine2D().scale(xs[1] - xs[0], ys[1] - ys[0]).translate(xs[0], ys[0])
     place = stretch + axes.transData
-    size = axes.bbox.size * 72 / axes.figure.dpi  # [pt]
+    size = np.array(axes.bbox.size) * 72 / axes.figure.dpi  # [pt]
     looks = {verdict: cycle(choices) for verdict, choices in _LOOKS.items()}
     largest = sorted(found, key=lambda regime: -found[regime].area)[:MAX_KEYED]
     taken, cramped = list[Any](), []
@@ -89,7 +89,7 @@ def _fill(axes: Axes, found: dict[Regime, Any], xs: Ends, ys: Ends) -> None:
         box = np.array([7.2 * max(map(len, lines)) + 6, 14 * len(lines) + 4]) / size
         spots = [_spot(part, box) for part in shapely.get_parts(found[regime])]
         for spot, _ in filter(lambda spot: spot[1] > 0.5, spots):
-            axes.text(*spot, text, transform=place, **_NAME)
+            axes.text(spot[0], spot[1], text, transform=place, **_NAME)
             taken.append(shapely.box(*(spot - box / 2), *(spot + box / 2)))
         spot, room = max(spots, key=lambda spot: spot[1])
         if room <= 0.5 and key and room > 1e-9:
@@ -103,7 +103,7 @@ def _fill(axes: Axes, found: dict[Regime, Any], xs: Ends, ys: Ends) -> None:
         best = int(np.argmin(shapely.area(shapely.intersection(boxes, others))))
         taken.append(boxes[best])
         leader = {"arrowstyle": "->", "shrinkB": 0, "linewidth": 0.9}
-        axes.annotate(text, spot, centres[best], place, place, leader, **_NAME)
+        axes.annotate(text, tuple(spot), tuple(centres[best]), place, place, leader, **_NAME)
     axes.spines[:].set_visible(True)
 
 

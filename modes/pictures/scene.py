@@ -20,7 +20,7 @@ from modes.results import Mode
 from modes.text import figure
 from modes.verdicts import in_motion
 from wrench.assemble import assemble
-from wrench.vectors import ZERO, Array, lift, perpendiculars
+from wrench.vectors import Array, lift, perpendiculars
 
 NAMED, LABELLED = 4, 24  # contacts, above which they are only numbered, and only marked
 ARROW, CONE = 0.36, 0.24  # [of the scene's size] the longest arrow, and a friction cone
@@ -102,11 +102,11 @@ class Setting:
 
     @property
     def cone(self) -> float:
-        return CONE * self.size / max(1.0, len(self.scene.free) / 2) ** 0.7
+        return CONE * self.size / math.pow(max(1.0, len(self.scene.free) / 2), 0.7)
 
 
 def _cone(stage: Stage, point: Array, normal: Array, mu: float, length: float) -> None:
-    style = {"color": GREY, "linestyle": "-.", "linewidth": 0.9, "zorder": 4}
+    style: dict[str, Any] = {"color": GREY, "linestyle": "-.", "linewidth": 0.9, "zorder": 4}
     stage.line([point, point + 1.15 * length * normal], "normal", **style)
     if not mu:
         return
@@ -166,7 +166,10 @@ def draw_scene(
     if mode is not None:
         labels, forces = labels_of(mode.mode), mode.forces
     pushes = [] if forces is None else zip(setting.points, forces, strict=True)
-    shown = [(p, np.array(lift(f[: setting.scene.dimension])), ZERO, pens.FORCE) for p, f in pushes]
+    shown = [
+        (p, np.array(lift(f[: setting.scene.dimension])), np.zeros(3), pens.FORCE)
+        for p, f in pushes
+    ]
     shown += [(*load, pens.LOAD) for load in setting.loads()]
     rates = list(_rates(setting, mode))
     groups = [(shown, "N", "N m")]

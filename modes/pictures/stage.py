@@ -64,7 +64,7 @@ class Stage:
         flat = self.flat(points)
         low, high = flat.min(axis=0), flat.max(axis=0)
         extent = float((high - low).max()) or 1.0
-        box = axes.get_position().size * sheet.figure.get_size_inches() * 72
+        box = np.array(axes.get_position().size) * sheet.figure.get_size_inches() * 72
         self.pt = float(((high - low + 2 * margin * extent) / box).max())  # [m] a printer's point
         self.low, self.high = ((low + high + sign * box * self.pt) / 2 for sign in (-1, 1))
         self.window = shapely.box(*self.low, *self.high)
@@ -122,7 +122,7 @@ class Stage:
         head = min(11 + 2 * pen.width, 2 * length)
         neck = path[-1] - 0.4 * head * self.pt * last
         shaft = [*path[:-1], neck if pen.head == "-|>" and len(path) == 2 else path[-1]]
-        style = {"color": pen.colour, "zorder": 7 - pen.width / 10}
+        style: dict[str, Any] = {"color": pen.colour, "zorder": 7 - pen.width / 10}
         self.line(
             shaft,
             pen.name,
@@ -156,12 +156,13 @@ class Stage:
         if self.spatial:
             for name, axis in zip("xyz", self.flat(np.eye(3)), strict=True):
                 self.arrow(corner + 22 * self.pt, 24 * self.pt * axis, AXIS, name)
-            corner = corner + (70 * self.pt, 0)
+            corner[0] += 70 * self.pt
         most = 70 * self.pt
         decade = 10 ** math.floor(math.log10(most))
         length = max(k * decade for k in (1, 2, 5) if k * decade <= most * (1 + 1e-9))
-        self.line([corner, corner + (length, 0)], color=GREY, marker="|", zorder=9)
-        self.label(corner + (length, 0), f"{figure(length)} m", (1, 0), color=GREY, size=9)
+        end = np.add(corner, (length, 0))
+        self.line([corner, end], color=GREY, marker="|", zorder=9)
+        self.label(end, f"{figure(length)} m", (1, 0), color=GREY, size=9)
 
     def finish(self) -> None:
         """Put each label where it covers least."""

@@ -40,11 +40,11 @@ def intervals(axis: Range, prober: Prober) -> tuple[list[Interval], list[str]]:
                 f"at exactly {axis.text(axis.at(start))} the verdict is {regime.verdict}{modes}; "
                 "a single value is no interval, so it is not listed"
             )
-    merged = [list(group) for _, group in groupby(wide, lambda run: run[2].regime)]
+    merged = [list(same) for _, same in groupby(wide, lambda run: run[2].regime)]
     borders = [(before[-1][1] + after[0][0]) / 2 for before, after in pairwise(merged)]
     found = []
-    for (start, end), group in zip(pairwise([0, *borders, axis.count - 1]), merged, strict=True):
-        regime, note = group[0][2][:2]
+    for (start, end), alike in zip(pairwise([0, *borders, axis.count - 1]), merged, strict=True):
+        regime, note = alike[0][2][:2]
         error = note if regime.verdict == "invalid" else None
         found.append(Interval(axis.at(start), axis.at(end), regime.verdict, regime.modes, error))
     return found, list(dict.fromkeys(warnings))

@@ -4,7 +4,7 @@ import csv
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -77,7 +77,7 @@ def json_pieces(sweep: Sweep) -> Iterator[str]:
     yield "]}"
 
 
-def _records(sweep: Sweep) -> Iterator[list[object]]:
+def _records(sweep: Sweep) -> Iterator[Sequence[object]]:
     """No cell can be a formula: parameters' names are identifiers, and modes are labels."""
     names = [axis.name for axis in sweep.parameters]
     if sweep.points is None:

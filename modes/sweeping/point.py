@@ -48,7 +48,7 @@ class Reading(NamedTuple):
 
 
 class _Levels(_Study):
-    """The levels that `analyze` runs, without the ranges of forces, which cost more than they do."""
+    """The levels that `analyze` runs, without the costly ranges of forces."""
 
     def __init__(self, row: Row, budget: Budget) -> None:
         self.case, self.budget, self.solver, self.solved = row.case, budget, "search", []

@@ -51,7 +51,7 @@ def _leaves(proof: Lemma | None) -> Iterator[Lemma]:
         if (lemma := waiting.pop()) not in seen:
             seen.add(lemma)
             if isinstance(lemma, Split):
-                waiting += lemma.cases
+                waiting += lemma.cases.values()
             else:
                 yield lemma
 

@@ -28,7 +28,7 @@ def sweep(
 ) -> Sweep:
     """The verdict and the modes of the last rigid level that `analyze` runs, as parameters change.
 
-    `vary` gives one or two parameters a range: `{"mu": (0.1, 1), "theta": ("5 deg", "45 deg", 50)}`,
+    `vary` gives one or two parameters a range: `{"mu": (0.1, 1), "a": ("5 deg", "45 deg", 50)}`,
     where a third item is the number of samples. `borders` also traces the borders of a map between
     its points, for a sharp picture. `budget` is in seconds for each point. The work is shared among
     `jobs` processes, or on the Dask cluster at the address `dask`; the result is the same.
