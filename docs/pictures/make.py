@@ -19,7 +19,7 @@ CASES = {
 MAPS = {
     "painleve_map": ("painleve", {"omega": 4.8}, {"theta": ("10 deg", "89 deg"), "mu": (0, 4)}),
     "slide_or_tip": ("incline", {}, {"theta": (0, "60 deg", 21), "mu": (0, 1, 21)}),
-    "jamming": ("peg_in_hole", {}, {"side": (-6, 6, 20), "couple": (-12, 12, 20)}),
+    "jamming": ("peg_in_hole", {}, {"side": (-5, 5, 20), "couple": (-10, 10, 20)}),
 }
 
 if __name__ == "__main__":

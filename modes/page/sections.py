@@ -124,7 +124,7 @@ class Sections:
             self.warnings += swept.warnings
             self.decided &= swept.decided
             for one in swept.intervals or ():  # the slider stops in every interval, however narrow
-                if not any((v - one.from_) * (one.to - v) > 0 for v in values):
+                if not any((v - one.from_) * (one.to - v) >= 0 for v in values):
                     values.append((one.from_ + one.to) / 2)
             strip = picture(sweep_figure(swept, titled=False), output.summary(swept))
             more = _warnings([w for w in swept.warnings if w not in self.case.warnings])

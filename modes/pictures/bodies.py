@@ -16,7 +16,7 @@ from modes.pictures.stage import Stage, cut, hull
 from wrench.vectors import Array, lift, perpendiculars
 
 FILL = {"free": "#d6e8f5", "driven": "#bfe3d3", "fixed": PALE}
-HATCH = {"free": "", "driven": "...", "fixed": "///"}
+HATCH = {"free": "", "driven": "xxx", "fixed": "///"}
 WALL = 13.0  # [pt] the thickness given to a half-plane
 CREASE = 0.85  # faces whose normals have a smaller cosine than this meet in a visible edge
 MAX_TRIANGLES = 20_000  # a finer mesh is drawn with its vertices merged
@@ -103,6 +103,8 @@ def _outline(stage: Stage, body: Sketch, faint: bool) -> None:
     rings = [stage.flat([*ring, ring[0]]) for ring in body.outlines]
     path = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
     if not faint:
+        for ring in rings if body.kind == "free" else ():
+            stage.avoid(ring[:: len(ring) // 200 + 1])
         fill = {"facecolor": FILL[body.kind], "edgecolor": "#999999", "hatch": HATCH[body.kind]}
         stage.axes.add_artist(PathPatch(path, linewidth=0, zorder=1.8, **fill))
     stage.axes.add_artist(PathPatch(path, fill=False, edgecolor=GREY if faint else INK, zorder=2))
