@@ -34,7 +34,7 @@ def main():
     cold, warm = (wall_time(lambda: painleve(100, jobs=2)) for _ in range(2))
     print(f"two cores: {one / warm:.2f} times as fast; {one / cold:.2f} with the workers' start")
 
-    for count in (50, 160):
+    for count in (40, 127):
         vary = ["--vary", f"theta=5deg:89deg:{count}", "--vary", f"mu=0:4:{count}"]
         _, _, peak, _ = whole_process(MODES, "sweep", "painleve", *vary, "--json")
         print(f"{count**2:,} points, printed as JSON: {peak:.0f} MB at most")

@@ -18,10 +18,10 @@ from modes.files import read_text
 MAX_BYTES = 10 * 10**6
 
 TOPICS = {  # each in the order in which to read them
-    "The meter stick": ("meter_stick", "fingers_apart", "two_frictions"),
+    "The meter stick": ("meter_stick", "fingers_apart", "two_frictions", "meter_stick_trick"),
     "Slide, tip or roll": ("resting_block", "incline", "slide_or_tip", "tablecloth", "rolling"),
     "Standing up": ("ladder", "rough_ladder", "leaning_bodies", "harmonic_stack"),
-    "No solution, or two": ("painleve", "spinning_rod"),
+    "No solution, or two": ("painleve", "spinning_rod", "chalk"),
     "Jamming and wedging": ("drawer", "peg_in_hole", "steep_pusher", "wide_drawer", "wedged_*"),
     "In space, and on a table": ("slab", "tripod", "pusher_slider"),
     "Grasps": ("grasp_*", "v_jaws"),

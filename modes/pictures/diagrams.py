@@ -66,7 +66,7 @@ def _verdict(body: FreeBody, edges: Array, mode: Mode | None, dynamic: bool) -> 
         return "These forces cannot balance the load."
     if len(body.assembly.scene.free) > 1:
         return "These forces can balance this body's load, if the other bodies can supply them."
-    return "These forces can balance the load" + ("." if mode else ", so it is motion that fails.")
+    return "These forces can balance the load."
 
 
 def _heading(kind: str, body: FreeBody, labels: Sequence[str]) -> str:
@@ -94,6 +94,10 @@ def draw_moments(
             link = shapely.shortest_line(area, shapely.Point(body.centre))
             extra.append(shapely.get_coordinates(link)[0])
     rule = "Seen along the load, all + must be on the right and all − on the left."
+    if not len(edges):
+        rule = "The mode allows no force, so every point has both labels."
+    elif all(body.balances(edges, sign * axis) for axis in np.eye(3) for sign in (1, -1)):
+        rule = "No point has a label: the forces span every wrench (force closure)."
     caption = f"{rule} {_verdict(body, edges, mode, dynamic)}"
     stage = _stage(sheet, setting, (_heading("Moment labels", body, labels), caption), extra)
     window, far = shapely.get_coordinates(stage.window)[:-1], 2000 * stage.pt
@@ -126,6 +130,8 @@ def draw_centres(sheet: Sheet, setting: Setting, body: FreeBody) -> None:
     centres = Centres(body)
     corners = [point for point in centres.corners() if centres.about(point)]
     caption = "Turning about a marked point gives that mode; other points would close a contact."
+    if not corners:
+        caption = "Turning about any point would close a contact."
     if straight := centres.translations():
         caption += f" Without turning: {listing([brief(mode) for mode in straight], 4)}."
     if setting.scene.driven:

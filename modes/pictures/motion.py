@@ -152,10 +152,9 @@ def simulation_figure(case: Case, result: Simulation) -> Figure:
     graphs += [("Displacement", "m", shifts), ("Velocity", "m/s", speeds)]
     if max(np.abs(spin).max() for spin in spins.values()) * result.final.time > 1e-3:
         graphs.append(("Angular velocity", "rad/s", spins))
-    if samples.contacts:
-        graphs.append(
-            ("Normal force", "N", {n: c.normal_force for n, c in samples.contacts.items()})
-        )
+    if samples.contacts:  # a short pulse may fall between the samples
+        heading = f"Normal force (sampled; peak {figure(result.peak_normal_force, 3)} N)"
+        graphs.append((heading, "N", {n: c.normal_force for n, c in samples.contacts.items()}))
     if samples.joints:
         graphs.append(
             ("Joint coordinate", "m or rad", {n: j[:, 0] for n, j in samples.joints.items()})
