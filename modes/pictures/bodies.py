@@ -1,6 +1,7 @@
 """Drawing the bodies: solid where they have shapes, in dashed outline where they have none."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import shapely
@@ -15,7 +16,7 @@ from modes.pictures.stage import Stage, cut, hull
 from wrench.vectors import Array, lift, perpendiculars
 
 FILL = {"free": "#d6e8f5", "driven": "#bfe3d3", "fixed": PALE}
-HATCH = {"free": "", "driven": "...", "fixed": "///"}
+HATCH = {"free": "", "driven": "xxx", "fixed": "///"}
 WALL = 13.0  # [pt] the thickness given to a half-plane
 CREASE = 0.85  # faces whose normals have a smaller cosine than this meet in a visible edge
 MAX_TRIANGLES = 20_000  # a finer mesh is drawn with its vertices merged
@@ -39,7 +40,11 @@ def draw_bodies(
         for stroke in body.strokes:
             colour = GREY if faint or body.kind != "free" else "#3f6f93"
             point = not np.ptp(stroke, axis=0).any()
-            style = {"color": colour, "solid_capstyle": "round", "alpha": 0.5 if faint else 1.0}
+            style: dict[str, Any] = {
+                "color": colour,
+                "solid_capstyle": "round",
+                "alpha": 0.5 if faint else 1.0,
+            }
             stage.line(stroke, linewidth=2 if faint else 5, marker="o" if point else "", **style)
         if len(body.triangles):
             _solid(stage, body, faint)
@@ -98,6 +103,8 @@ def _outline(stage: Stage, body: Sketch, faint: bool) -> None:
     rings = [stage.flat([*ring, ring[0]]) for ring in body.outlines]
     path = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
     if not faint:
+        for ring in rings if body.kind == "free" else ():
+            stage.avoid(ring[:: len(ring) // 200 + 1])
         fill = {"facecolor": FILL[body.kind], "edgecolor": "#999999", "hatch": HATCH[body.kind]}
         stage.axes.add_artist(PathPatch(path, linewidth=0, zorder=1.8, **fill))
     stage.axes.add_artist(PathPatch(path, fill=False, edgecolor=GREY if faint else INK, zorder=2))
