@@ -1,5 +1,8 @@
 """What rigid bodies in frictional contact will do. The names here are the whole public API."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from modes.analysis import analyze
 from modes.case.case import Case
 from modes.case.schema import Body, Contact, Joint, Load
@@ -10,6 +13,38 @@ from modes.proof.verify import verify
 from modes.reasons.explain import explain
 from modes.results import Analysis, Explanation, Kinematics, Verification
 
+if TYPE_CHECKING:
+    from modes.grasping.batch import Screening, screen
+    from modes.grasping.check import grasp
+    from modes.grasping.lists.single import load_contacts
+    from modes.grasping.results import Grasp
+    from modes.grasping.tip import FingertipFit, fingertip
+    from modes.motion.ground import ground_contact
+    from modes.motion.results import Simulation
+    from modes.motion.simulate import simulate
+    from modes.page.report import report
+    from modes.plotting import plot
+    from modes.sweeping.results import Sweep
+    from modes.sweeping.sweep import sweep
+
+# These are imported on first use, so that an analysis does not wait for them.
+_HOMES = {
+    "Screening": "modes.grasping.batch",
+    "screen": "modes.grasping.batch",
+    "grasp": "modes.grasping.check",
+    "load_contacts": "modes.grasping.lists.single",
+    "Grasp": "modes.grasping.results",
+    "FingertipFit": "modes.grasping.tip",
+    "fingertip": "modes.grasping.tip",
+    "ground_contact": "modes.motion.ground",
+    "Simulation": "modes.motion.results",
+    "simulate": "modes.motion.simulate",
+    "report": "modes.page.report",
+    "plot": "modes.plotting",
+    "Sweep": "modes.sweeping.results",
+    "sweep": "modes.sweeping.sweep",
+}
+
 __all__ = [
     "Analysis",
     "Body",
@@ -17,14 +52,38 @@ __all__ = [
     "CaseError",
     "Contact",
     "Explanation",
+    "FingertipFit",
+    "Grasp",
     "Joint",
     "Kinematics",
     "Load",
     "ModesError",
+    "Screening",
+    "Simulation",
+    "Sweep",
     "Verification",
     "analyze",
     "explain",
+    "fingertip",
+    "grasp",
+    "ground_contact",
     "kinematics",
     "load",
+    "load_contacts",
+    "plot",
+    "report",
+    "screen",
+    "simulate",
+    "sweep",
     "verify",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'modes' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
