@@ -24,7 +24,7 @@ def slacks(levels: Sequence[Solved]) -> Slacks:
     found: Slacks = {}
     for solved in levels:
         problem = solved.problem
-        if len(problem.laws) > MAX_CONTACTS:
+        if len(problem.laws) > MAX_CONTACTS or solved.findings.reduction:
             break
         for leaf in _leaves(solved.findings.proof):
             labels = sorted(
@@ -51,7 +51,7 @@ def _leaves(proof: Lemma | None) -> Iterator[Lemma]:
         if (lemma := waiting.pop()) not in seen:
             seen.add(lemma)
             if isinstance(lemma, Split):
-                waiting += lemma.cases
+                waiting += lemma.cases.values()
             else:
                 yield lemma
 

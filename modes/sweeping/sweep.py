@@ -28,7 +28,7 @@ def sweep(
 ) -> Sweep:
     """The verdict and the modes of the last rigid level that `analyze` runs, as parameters change.
 
-    `vary` gives one or two parameters a range: `{"mu": (0.1, 1), "theta": ("5 deg", "45 deg", 50)}`,
+    `vary` gives one or two parameters a range: `{"mu": (0.1, 1), "a": ("5 deg", "45 deg", 50)}`,
     where a third item is the number of samples. `borders` also traces the borders of a map between
     its points, for a sharp picture. `budget` is in seconds for each point. The work is shared among
     `jobs` processes, or on the Dask cluster at the address `dask`; the result is the same.
@@ -41,7 +41,7 @@ def sweep(
     warnings = [*case.warnings, *doubts]
     if level is None and case._scene.without_inertia:
         warnings.append(f"only the quasistatic level can be run: {needs_inertia(case._scene)}")
-    question = Question.of(case, (axis.name for axis in axes), level, budget)
+    question = Question.of(case, [axis.name for axis in axes], level, budget)
     with workers(jobs=jobs, dask=dask) as team:
         prober = Prober(question, team, progress)
         if len(axes) == 1:
