@@ -14,7 +14,7 @@ import numpy as np
 from unit import cpu_time
 
 import modes
-from modes.motion.simulate import simulate
+from modes import simulate
 
 G = 9.81
 

@@ -97,7 +97,7 @@ def _room(
     if kind == FLAT:
         inward = unrotate(pose[1], rotate(other_turn, get(other.inward, 0)))
         room, hollow = _on_face(f, add(here, mul(slack, inward)), sides)
-        return room + (slack if hollow else beyond)
+        return float(room + (slack if hollow else beyond))
     room = math.inf
     if kind == TUBE:
         room = f.extent - abs(dot(offset, axis)) + beyond

@@ -9,7 +9,7 @@ from scipy.integrate import solve_ivp
 
 import modes
 from dynamics import laws
-from modes.motion.simulate import simulate
+from modes import simulate
 
 LUGRE = {
     "law": "lugre",

@@ -6,8 +6,7 @@ from pytest import approx
 
 import modes
 from dynamics import ground
-from modes.motion.ground import ground_contact
-from modes.motion.simulate import simulate
+from modes import ground_contact, simulate
 
 K, D, MU, G = 1e6, 2e3, 0.5, 9.81
 LAW = {"stiffness": K, "damping": D, "friction": MU}

@@ -2,13 +2,12 @@
 
 import math
 
-import numpy as np
 import pytest
 from pytest import approx
 from scipy.special import ellipk
 
 import modes
-from modes.motion.simulate import simulate
+from modes import simulate
 
 
 def joint(name, child, parent, kind, point, **more):

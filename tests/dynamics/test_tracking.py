@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import modes
-from modes.motion.simulate import simulate
+from modes import simulate
 from wrench.layout import Layout
 from wrench.vectors import compose, rotate, sub
 

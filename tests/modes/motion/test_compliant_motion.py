@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import modes
-from modes.motion.simulate import simulate
+from modes import simulate
 
 
 def test_bowling():

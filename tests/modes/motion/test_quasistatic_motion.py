@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import modes
-from modes.motion.simulate import simulate
+from modes import simulate
 
 FLOOR = {"name": "floor", "kind": "fixed", "shape": {"plane": [0, 1]}}
 
