@@ -131,3 +131,18 @@ def test_tumbling_bodies_never_overlap_and_keep_the_energy_account(d, seed):
         layout = Layout(figures, 1e-3)
         for a, b in layout.close_pairs([body.kind == "free" for body in case._scene.bodies]):
             assert layout.meet(a, b, (0.0, 1.0, 1.0)).overlap is None
+
+
+@pytest.mark.parametrize(("shape", "height"), [({"sphere": 0.1}, 0.1 * 2**0.5), ({"sphere": 0}, 0)])
+def test_a_body_settles_in_the_hollow_of_a_mesh(tmp_path, shape, height):
+    section = [(0, 0), (1, 1), (0, -1), (-1, 1)]  # a V, counter-clockwise seen from +y
+    lines = [f"v {x} {y} {z}" for y in (1, -1) for x, z in section]
+    faces = [(1, 2, 3), (1, 3, 4), (5, 7, 6), (5, 8, 7)]
+    for i in range(1, 5):
+        j = i % 4 + 1
+        faces += [(i, i + 4, j + 4), (i, j + 4, j)]
+    mesh = tmp_path / "groove.obj"
+    mesh.write_text("\n".join(lines + [f"f {a} {b} {c}" for a, b, c in faces]))
+    body = free("body", [0.2, 0, 0.6], shape, inertia=[0.004] * 3)
+    result = run(3, body, fixed("groove", [0, 0, 0], mesh=str(mesh)), friction=0.1)
+    assert result.final.bodies["body"].position == approx((0, 0, height), abs=1e-3)
