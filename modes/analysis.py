@@ -96,10 +96,8 @@ def expected_answer(case: Case, text: str) -> str:
 
 
 def _carried(static: Solved) -> Assembly:
-    assembly, twists = (
-        static.problem.assembly,
-        static.problem.twists_si(swept(static.families[0].x)),
-    )
+    assembly = static.problem.assembly
+    twists = static.problem.twists_si(swept(static.families[0].x))
     return assemble(assembly.scene, with_twists(assembly.scene, assembly.state, twists))
 
 
@@ -205,8 +203,5 @@ class _Study:
 
     def _could_stand(self) -> bool:
         stopped = [BodyState(body.position, body.rotation) for body in self.assembly.state.bodies]
-        return bool(
-            in_equilibrium(
-                pose(assemble(self.scene, State(tuple(stopped))), "quasistatic"), self.budget
-            )
-        )
+        at_rest = pose(assemble(self.scene, State(tuple(stopped))), "quasistatic")
+        return bool(in_equilibrium(at_rest, self.budget))

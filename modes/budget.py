@@ -16,6 +16,7 @@ class Budget:
         if math.isnan(seconds) or seconds < 0:
             raise ModesError(f"budget: must be zero or more seconds, not {seconds}")
         self._end, self._progress = time.monotonic() + seconds, progress
+        self._whole: Budget | None = None
 
     @property
     def left(self) -> float:
@@ -27,7 +28,15 @@ class Budget:
 
     def share(self, fraction: float) -> "Budget":
         """A part of what is left, so that a later stage gets its turn."""
-        return Budget(fraction * self.left, self._progress)
+        part = Budget(fraction * self.left, self._progress)
+        part._whole = self
+        return part
+
+    def reserve(self, seconds: float) -> None:
+        """Set time aside for work that comes after the whole budget, such as printing."""
+        self._end -= seconds
+        if self._whole:
+            self._whole.reserve(seconds)
 
     def report(self, stage: str) -> None:
         if self._progress:

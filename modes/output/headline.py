@@ -22,6 +22,8 @@ def headline(analysis: Analysis) -> str:
             return f"It holds, but {how if analysis.marginal else 'perhaps only just'}."
         if not analysis.contacts:
             return "It holds: nothing touches, and the loads balance."
+        if analysis.quasistatic and all(map(_moves, analysis.quasistatic.modes)):
+            return "It holds as it is driven: no contact slips, and no other motion is possible."
         return "It holds: every contact sticks, and no other motion is possible."
     if analysis.hold == "can_hold":
         other = "can also move" if level is analysis.dynamic else "is not proved that it must"
@@ -35,6 +37,10 @@ def headline(analysis: Analysis) -> str:
     if analysis.hold == "must_move" and answer.by == "quasistatic":
         return "It cannot hold: no forces within the friction cones balance the load."
     return f"{_trouble(level)}, so it does not say what happens."
+
+
+def _moves(mode: Mode) -> bool:
+    return any(any(motion.velocity or ()) for motion in mode.bodies.values())
 
 
 def _trouble(level: Level) -> str:

@@ -20,6 +20,7 @@ from wrench.reduction import Reduction
 FIRST_DESCENT = 300  # nodes, beyond one for each contact
 FIRST_PROBE = 12  # nodes for one label of one contact
 GROWTH = 4
+REPORTING = 1.5e-5  # [s] for each contact of each mode found, to turn it into a result
 LARGE = 100  # contacts
 
 
@@ -63,12 +64,16 @@ def search_mode(problem: Problem, labels: Sequence[str], budget: Budget) -> Find
 class _Searcher:
     def __init__(self, descent: Descent, budget: Budget) -> None:
         self.descent, self.budget = descent, budget
+        self._reserved = 0  # modes whose reporting has its time
         self.roots: dict[int, Branch] = {}  # what is known of each contact, given the fixed ones
 
     def limit(self, nodes: int, done: Callable[[], bool] = lambda: False) -> Callable[[], bool]:
         descent, end = self.descent, self.descent.nodes + nodes
 
         def stop() -> bool:
+            if new := len(descent.found) - self._reserved:
+                self.budget.reserve(new * REPORTING * (len(descent.cells) + 10))
+                self._reserved += new
             if descent.nodes % 32 == 31:
                 self.budget.report(
                     f"{descent.problem.level}: {descent.nodes:,} labellings tried, "
