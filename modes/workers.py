@@ -1,5 +1,6 @@
 """One function over many inputs: in this process, on several cores, or on a Dask cluster."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -62,6 +63,8 @@ class _Cluster(Workers):
         running: deque[Any] = deque()
         try:
             for item in items:
+                if self._client.status != "running":
+                    raise self._lost()
                 running.append(self._client.submit(function, item, pure=False))
                 if len(running) >= AHEAD * self.count:
                     yield self._result(running.popleft())
@@ -69,6 +72,9 @@ class _Cluster(Workers):
                 yield self._result(running.popleft())
         finally:
             running.clear()  # Dask cancels the futures that nothing refers to
+
+    def _lost(self) -> ModesError:
+        return ModesError(f"{self._where}: the scheduler was lost or dropped the job; see its log")
 
     def _threads(self) -> int:
         return int(sum(self._client.nthreads().values()))
@@ -93,9 +99,7 @@ class _Cluster(Workers):
                     "install this release of modes on each, and check their memory"
                 ) from None
             except (CancelledError, CommClosedError, ConnectionError):
-                raise ModesError(
-                    f"{self._where}: the scheduler was lost or dropped the job; see its log"
-                ) from None
+                raise self._lost() from None
             if threads:
                 self.count, manned = threads, time.monotonic()
             elif time.monotonic() - manned > DESERTED:
@@ -121,7 +125,7 @@ def workers(*, jobs: int = 1, dask: str | None = None) -> Iterator[Workers]:
             raise ModesError(
                 "jobs: a Dask cluster has its own workers; give jobs or dask, not both"
             )
-        with _connect(dask) as client:
+        with _quiet_dask(), _connect(dask) as client:
             yield _Cluster(client, dask)
     elif jobs == 1:
         yield Workers(1)
@@ -141,6 +145,23 @@ def parallel_map(
     """`Workers.map`, for a single map. Errors in `jobs` or `dask` come with the first value."""
     with workers(jobs=jobs, dask=dask) as team:
         yield from team.map(function, items)
+
+
+@contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """Dask logs tracebacks when its scheduler is lost, which is reported here as one error."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return not record.exc_info and record.levelno < logging.ERROR
+
+    logs = [logging.getLogger(f"distributed.{part}") for part in ("client", "batched", "utils")]
+    for log in logs:
+        log.addFilter(drop)
+    try:
+        yield
+    finally:
+        for log in logs:
+            log.removeFilter(drop)
 
 
 def _connect(address: str) -> Any:
