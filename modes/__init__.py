@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from modes.motion.ground import ground_contact
     from modes.motion.results import Simulation
     from modes.motion.simulate import simulate
-    from modes.page.report import report
+    from modes.page.report import Report, report
     from modes.plotting import plot
     from modes.sweeping.results import Sweep
     from modes.sweeping.sweep import sweep
@@ -39,6 +39,7 @@ _HOMES = {
     "ground_contact": "modes.motion.ground",
     "Simulation": "modes.motion.results",
     "simulate": "modes.motion.simulate",
+    "Report": "modes.page.report",
     "report": "modes.page.report",
     "plot": "modes.plotting",
     "Sweep": "modes.sweeping.results",
@@ -58,6 +59,7 @@ __all__ = [
     "Kinematics",
     "Load",
     "ModesError",
+    "Report",
     "Screening",
     "Simulation",
     "Sweep",

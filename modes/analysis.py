@@ -50,7 +50,7 @@ def analyze(
             f"{case._source}: the table of all modes is for {MAX_TABULATED} contacts at most, and "
             f"this case has {count}; ask about one mode with explain"
         )
-    study = _Study(case, Budget(budget, progress), solver)
+    study = Study(case, Budget(budget, progress), solver)
     study.rigid_levels(first, alone=level is not None)
     hold, marginal = study.hold()
     compliant = study.compliant() if fallback and level is None else None
@@ -70,6 +70,7 @@ def analyze(
         marginal,
         _answer(study.solved[-1], compliant),
         partial(certificate, case.title, study.solved),
+        case,
     )
 
 
@@ -110,7 +111,9 @@ def _answer(last: Solved, compliant: Compliant | None) -> Answer:
 
 
 @dataclass
-class _Study:
+class Study:
+    """The levels of one analysis, as they are run."""
+
     case: Case
     budget: Budget
     solver: Solver

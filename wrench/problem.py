@@ -111,7 +111,7 @@ def closing(assembly: Assembly) -> list[int]:
 def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
     """State one level. `work=False` leaves out the work rows, which only speed up a search."""
     scene, contacts, joints = assembly.scene, assembly.contacts, assembly.joints
-    laws = [_law(assembly, i, level) for i in range(len(scene.contacts))]
+    laws = [contact_law(assembly, i, level) for i in range(len(scene.contacts))]
     dynamic, loaded = level == "dynamic", level != "kinematic"
     load = loaded * (assembly.load - assembly.gyroscopic if dynamic else assembly.load).ravel()
     rate, force = _sizes(assembly, dynamic)
@@ -207,7 +207,7 @@ def _least(rows: Rows, values: Array) -> Array:
     return np.array([min(each[k] for k in bodies) for bodies in rows.bodies])[rows.owners]
 
 
-def _law(assembly: Assembly, index: int, level: Level) -> Law:
+def contact_law(assembly: Assembly, index: int, level: Level) -> Law:
     contact, rows = assembly.scene.contacts[index], assembly.contacts
     static, kinetic = contact.material.friction.static, contact.material.friction.kinetic
     normal, *slip = rows.velocity[rows.of(index)].tolist()

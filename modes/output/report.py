@@ -28,7 +28,7 @@ Page = Iterator[RenderableType]
 
 ROWS, MODES = 12, 4  # shown without --full
 KEY = "B breaks; R sticks or rolls; {}. Forces and slips are those of a contact's first body."
-_SLIDES = {2: "Sr and Sl slide right and left, as seen with the normal pointing up", 3: "S slides"}
+SLIDES = {2: "Sr and Sl slide right and left, as seen with the normal pointing up", 3: "S slides"}
 _HOLD = {
     "must_hold": "must hold: an equilibrium exists, and no other motion does",
     "can_hold": "can hold: an equilibrium exists, but another motion is not ruled out",
@@ -189,7 +189,7 @@ def analysis_report(analysis: Analysis, full: bool = False) -> Page:
         marginal = " It is marginal: 1e-6 of the load can upset it." if analysis.marginal else ""
         yield line(f"It {_HOLD[analysis.hold]}.{marginal}")
     if analysis.contacts:
-        yield line(KEY.format(_SLIDES[len(analysis.contacts[0].point)]), "dim")
+        yield line(KEY.format(SLIDES[len(analysis.contacts[0].point)]), "dim")
 
 
 def explanation_report(explanation: Explanation) -> Page:

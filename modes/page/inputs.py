@@ -6,7 +6,7 @@ import numpy as np
 
 from modes.case import units
 from modes.case.case import Case
-from modes.output.report import _SLIDES, KEY
+from modes.output.report import KEY, SLIDES
 from modes.page.markup import Markup, table, tag
 from modes.present import contact_points
 from modes.text import figure, point_text
@@ -87,7 +87,7 @@ def inputs(case: Case) -> Iterator[Markup]:
 
 def assumptions(case: Case) -> Markup:
     cones = "round friction cones" if case._scene.dimension == 3 else "friction cones in the plane"
-    key = KEY.format(_SLIDES[case._scene.dimension])
+    key = KEY.format(SLIDES[case._scene.dimension])
     items = [
         "The bodies are rigid, and the answer is for this one instant.",
         f"Contacts push and never pull. They obey Coulomb's law, with {cones}.",

@@ -13,7 +13,7 @@ import numpy as np
 from modes.pictures.stage import cut
 from modes.results import Mode
 from wrench.assemble import Assembly, Rows
-from wrench.problem import _law
+from wrench.problem import contact_law
 from wrench.vectors import Array
 
 SAME = 1e-9  # [of the body's size] nearer than this is on a line, or in a cone
@@ -21,7 +21,7 @@ SAME = 1e-9  # [of the body's size] nearer than this is on a line, or in a cone
 
 def coefficient(assembly: Assembly, contact: int, label: str, dynamic: bool) -> float:
     """Static or kinetic, whichever the level gives a contact that has this label."""
-    law = _law(assembly, contact, "dynamic" if dynamic else "quasistatic")
+    law = contact_law(assembly, contact, "dynamic" if dynamic else "quasistatic")
     loaded = [cell for cell in (*law.labelled(label), law.relaxed) if cell.force != "none"]
     return loaded[0].mu if loaded else assembly.scene.contacts[contact].material.friction.static
 

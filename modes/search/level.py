@@ -53,7 +53,7 @@ def solve_level(assembly: Assembly, level: RigidLevel, budget: Budget, solver: S
     for found in sorted(findings.modes, key=lambda found: found.mode):
         families.append(surveyor.survey(found))
         budget.report(f"{level}: forces of mode {len(families):,} of {len(findings.modes):,}")
-    doubt = _doubt(findings)
+    doubt = doubt_about(findings)
     warnings = [f"the {level} level is undecided: {doubt}"] if doubt else []
     narrow = [found.mode for found in findings.modes if found.margin < NARROW]
     if narrow and not doubt:
@@ -65,7 +65,7 @@ def solve_level(assembly: Assembly, level: RigidLevel, budget: Budget, solver: S
     return Solved(level, problem, verdict, findings, families, warnings)
 
 
-def _doubt(findings: Findings) -> str:
+def doubt_about(findings: Findings) -> str:
     if not findings.finished:
         return "the budget ran out, so there may be more modes; give a larger budget"
     if findings.doubts:

@@ -8,14 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from modes.analysis import _Study, first_level
+from modes.analysis import Study, first_level
 from modes.budget import Budget, Progress
 from modes.case.case import Case, build
 from modes.case.schema import Number
 from modes.errors import ModesError
 from modes.results import RigidLevel, Verdict
 from modes.search.family import Family
-from modes.search.level import Solved, _doubt
+from modes.search.level import Solved, doubt_about
 from modes.search.tree import search
 from modes.sweeping.reuse import Row, Rows, friction_axis
 from modes.sweeping.slack import Slacks, slacks
@@ -47,7 +47,7 @@ class Reading(NamedTuple):
     slacks: Slacks | None = None
 
 
-class _Levels(_Study):
+class _Levels(Study):
     """The levels that `analyze` runs, without the costly ranges of forces."""
 
     def __init__(self, row: Row, budget: Budget) -> None:
@@ -62,7 +62,9 @@ class _Levels(_Study):
         if level == "quasistatic" or not closing(assembly):
             solved.findings = findings = search(solved.problem, self.budget.share(share))
             solved.families = [Family(f.cells, f.x, f.margin) for f in findings.modes]
-            solved.verdict = "undecided" if _doubt(findings) else verdict_of(len(findings.modes))
+            solved.verdict = (
+                "undecided" if doubt_about(findings) else verdict_of(len(findings.modes))
+            )
         if level == "quasistatic" and self.driven and solved.only_sticks:
             return super()._solve(assembly, level, share)  # the next level starts from its motion
         self.solved.append(solved)

@@ -16,7 +16,7 @@ from modes.case.table import is_list
 from modes.errors import ModesError
 from modes.results import RigidLevel
 from wrench.assemble import Assembly, assemble
-from wrench.problem import Problem, _law, pose
+from wrench.problem import Problem, contact_law, pose
 from wrench.scene import Friction
 
 MAX_COLUMNS = 4096  # whose coefficients are kept
@@ -76,7 +76,7 @@ class Row:
             self._problems[level] = pose(assembly, level)
             return self._problems[level]
         known = self._problems[level]
-        laws = tuple(_law(assembly, i, level) for i in range(len(known.laws)))
+        laws = tuple(contact_law(assembly, i, level) for i in range(len(known.laws)))
         problem = replace(known, assembly=assembly, laws=laws)
         vars(problem).update(transposed=known.transposed, magnitudes=known.magnitudes)
         return problem
