@@ -1,5 +1,6 @@
 """The `modes` command. Each subcommand is a module of `commands/`, imported only when it is run."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -24,6 +25,7 @@ class Commands(click.Group):
                 ctx.fail(f"No such command {cmd_name!r}. The commands are {', '.join(names)}.")
             return None
         command: click.Command = importlib.import_module(f"{COMMANDS}.{cmd_name}").command
+        gc.freeze()  # or each collection in a long search walks all that was just imported
         return command
 
 

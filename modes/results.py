@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal
 
 JSON_FORMAT = 1
+UNFINISHED = "a run did not finish"  # how `Compliant.reason` then begins
 
 Verdict = Literal["unique", "ambiguous", "infeasible", "impact", "undecided"]
 Hold = Literal["must_hold", "can_hold", "must_move"]

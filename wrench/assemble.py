@@ -39,6 +39,7 @@ Indices = NDArray[np.intp]
 Axis = tuple[Vec, Vec]  # the force and the torque of a unit f along a row
 
 SLOWEST = 1e-4  # [of the scene's speeds] their round-off reaches even a contact at rest
+POINTLIKE = 1e-12  # [of the scene's coordinates] a shorter lever is their round-off
 COMPLEX_STEP = 1e-60  # [s] so short that its square vanishes beside any length
 
 
@@ -122,7 +123,9 @@ def assemble(scene: Scene, state: State) -> Assembly:
     for k, mass in enumerate(masses):
         reach[k] = max(reach[k], np.sqrt(mass[3:, 3:].diagonal().max() / mass[0, 0]))
     # A body whose contacts are all at its centre of mass has no length of its own.
-    reach[reach <= 1e-12 * reach.max()] = reach.max() or 1.0
+    extent = max(norm(body.position) for body in state.bodies)
+    sized = reach > POINTLIKE * max(extent, reach.max())
+    reach[~sized] = reach.max() if sized.any() else extent or 1.0
     free_axes, kept = axes.rows(), list(scene.axes)
     load, size = np.zeros((len(reach), 6)), np.zeros(len(reach))
     for body, force, moment, torque in _loads(scene, state, free_axes):

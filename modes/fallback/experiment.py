@@ -11,7 +11,7 @@ from modes.fallback.protocol import Protocol, design
 from modes.fallback.run import Run, run
 from modes.fallback.starts import Start, mode_start, own_start
 from modes.present import motions
-from modes.results import Compliant
+from modes.results import UNFINISHED, Compliant
 from modes.search.level import Solved
 from modes.text import listing
 
@@ -44,7 +44,7 @@ class _Bench:
                 ]
             except Stalled as error:
                 self.stalled = True
-                return Judgement("unresolved", why=f"a run did not finish: {error}"), None
+                return Judgement("unresolved", why=f"{UNFINISHED}: {error}"), None
             judgements.append(judge(assembly, runs, self.protocol.load))
         first, second = judgements
         if first != second:
@@ -66,6 +66,9 @@ def experiment(solved: Solved, budget: Budget) -> tuple[Compliant, list[str]]:
             "bodies spring away from them before the loads act; check the preloads"
         )
     judgement, last = bench.trial(start, "from the case's own state")
+    if bench.stalled:
+        advice = "give a larger budget" if budget.spent else "it says nothing about this case"
+        warnings.append(f"in the compliant model {judgement.why}; {advice}")
     if judgement.outcome == "mode" and judgement.mode not in [f.mode for f in solved.families]:
         why = f"the runs look like {judgement.mode}, which the rigid model rules out"
         judgement = Judgement("unresolved", why=why)

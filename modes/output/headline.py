@@ -1,7 +1,7 @@
 """The one plain sentence that a report leads with."""
 
 from modes.labels import brief, labels_of
-from modes.results import Analysis, Level, Mode
+from modes.results import UNFINISHED, Analysis, Level, Mode
 from modes.text import listing
 
 _VERBS = {"B": "lifts off", "R": "sticks", "Sl": "slides", "Sr": "slides", "S": "slides"}
@@ -57,6 +57,8 @@ def _compliant(analysis: Analysis, level: Level) -> str:
     for mode in level.modes:
         if mode.mode == answer.mode:
             return f"with compliant contacts {_happening(analysis, mode)} ({brief(mode.mode)})"
+    if analysis.compliant and analysis.compliant.reason.startswith(UNFINISHED):
+        return "the compliant runs that would decide did not finish"
     return {
         "impact": "with compliant contacts there is an impact",
         "jam": "it jams, and the forces grow until the drive stalls or something breaks",

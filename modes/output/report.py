@@ -34,6 +34,7 @@ _HOLD = {
     "can_hold": "can hold: an equilibrium exists, but another motion is not ruled out",
     "must_move": "must move: there is no equilibrium",
 }
+_FLUNG = "must move: the loads alone could be balanced, but not at these speeds"
 _VERDICTS = {
     "unique": "exactly one mode",
     "ambiguous": "{} modes",
@@ -187,7 +188,12 @@ def analysis_report(analysis: Analysis, full: bool = False) -> Page:
     yield line()
     if analysis.hold:
         marginal = " It is marginal: 1e-6 of the load can upset it." if analysis.marginal else ""
-        yield line(f"It {_HOLD[analysis.hold]}.{marginal}")
+        flung = (
+            analysis.hold == "must_move"
+            and static
+            and any(not m.mode.strip("R") for m in static.modes)
+        )
+        yield line(f"It {_FLUNG if flung and dynamic else _HOLD[analysis.hold]}.{marginal}")
     if analysis.contacts:
         yield line(KEY.format(SLIDES[len(analysis.contacts[0].point)]), "dim")
 

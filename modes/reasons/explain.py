@@ -23,6 +23,9 @@ def explain(
     assembly = in_step(assembly) if level == "dynamic" else assembly
     labels = read_mode(mode, pose(assembly, "quasistatic"), case._source)
     row = Critic(pose(assembly, level), time).judge(labels, moments=True)
-    return Explanation(
-        case.title, case.warnings, level, row.mode, row.feasible, row.fails, row.reason
-    )
+    warnings = case.warnings
+    if level == "quasistatic" and row.feasible and set(labels) <= {"R"}:
+        warnings += (
+            "this shows only that the loads can be balanced; analyze says whether it holds",
+        )
+    return Explanation(case.title, warnings, level, row.mode, row.feasible, row.fails, row.reason)

@@ -19,6 +19,7 @@ from wrench.friction import Cell
 from wrench.sectors import inner
 from wrench.vectors import Array
 
+STREAK = 12
 FADING = 0.98  # what is left of a contact's activity after each new lemma
 
 
@@ -43,6 +44,7 @@ class Descent:
         self.doubts: dict[str, Doubt] = {}
         self.seen: list[set[str]] = [set() for _ in self.cells]  # each contact's labels in those
         self.nodes = 0
+        self._streak = 0  # linear programs in a row that refuted nothing
         self._visits = Counter[str]()
         self._unlabelled = np.ones(len(self.cells), bool)
         self._mu = np.array([cell.mu * (cell.force == "cone") for cell in self.cells])
@@ -131,7 +133,9 @@ class Descent:
             if x is None:
                 answer = oracle.probe(cells)
                 if isinstance(answer, Lemma):
+                    self._streak = 0
                     return answer
+                self._streak += 1
                 x = answer
             # While sectors are split, the round cones beside them have to keep up.
             if x is None or not finest or not oracle.cut(oracle.quick, cells, x, finest**2 / 16):
@@ -196,6 +200,9 @@ class Descent:
             self._mu > 0, np.add.reduceat(force * motion, firsts), (force * motion)[firsts]
         )
         violation = power + self._mu * force[firsts] * slip
+        if self._streak > STREAK and violation[among].min() < FIT:
+            # The violation only moves from contact to contact. Those without one cost no solve.
+            return int(among[violation[among].argmin()])
         return int(among[(violation * (0.01 + self._activity))[among].argmax()])
 
     def branch(self, contact: int, x: Array | None) -> Branch:

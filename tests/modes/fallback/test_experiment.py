@@ -81,6 +81,12 @@ def test_each_of_several_bodies_gets_its_own_fate():
     assert found.mode == "RRSrSl" and len(found.persistent) == 4
 
 
+def test_runs_that_are_cut_short_are_not_taken_for_a_result(monkeypatch):
+    monkeypatch.setattr("dynamics.simulator.MAX_STEPS", 3)
+    result = modes.analyze(modes.load("painleve"))
+    assert result.answer.outcome == "unresolved" and "did not finish" in result.warnings[0]
+
+
 def test_a_blocked_pusher_jams():
     assert compliant(pusher(70)).outcome == "jam"
 

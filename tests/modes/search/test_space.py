@@ -101,6 +101,16 @@ def test_pusher_slider_follows_its_motion_cone():
         assert rigid("pusher_slider", offset=0, sideways=0.05 * slope).answer.mode == expected
 
 
+@pytest.mark.parametrize(("size", "shift"), [(1, 0), (50, 123.456), (1e-5, -7e-3)])
+def test_a_point_body_takes_no_length_from_round_off(size, shift):
+    at = [shift + 0.1 * size, 0.3 * shift]
+    puck = {"name": "puck", "shape": {"circle": 0}, "position": at, "angle": 0.4, "mass": 1}
+    finger = {"name": "finger", "kind": "driven", "velocity": [0.06 * size, 0.08 * size]}
+    push = contact("puck", "finger", np.nextafter(at, 1e9), [0.6, 0.8], friction=0.3)
+    case = modes.Case(view="top", table_friction=0.3, body=[puck, finger], contact=[push])
+    assert names(rigid(case).quasistatic) == ["RS"]
+
+
 def pinch(squeeze, part=None, **patch):
     """A part between a fixed pad and a jaw, with its weight 0.01 m to the side of them."""
     return modes.Case(
