@@ -50,7 +50,7 @@ def analyze(
             f"{case._source}: the table of all modes is for {MAX_TABULATED} contacts at most, and "
             f"this case has {count}; ask about one mode with explain"
         )
-    study = _Study(case, Budget(budget, progress), solver)
+    study = Study(case, Budget(budget, progress), solver)
     study.rigid_levels(first, alone=level is not None)
     hold, marginal = study.hold()
     compliant = study.compliant() if fallback and level is None else None
@@ -70,6 +70,7 @@ def analyze(
         marginal,
         _answer(study.solved[-1], compliant),
         partial(certificate, case.title, study.solved),
+        case,
     )
 
 
@@ -96,10 +97,8 @@ def expected_answer(case: Case, text: str) -> str:
 
 
 def _carried(static: Solved) -> Assembly:
-    assembly, twists = (
-        static.problem.assembly,
-        static.problem.twists_si(swept(static.families[0].x)),
-    )
+    assembly = static.problem.assembly
+    twists = static.problem.twists_si(swept(static.families[0].x))
     return assemble(assembly.scene, with_twists(assembly.scene, assembly.state, twists))
 
 
@@ -112,7 +111,9 @@ def _answer(last: Solved, compliant: Compliant | None) -> Answer:
 
 
 @dataclass
-class _Study:
+class Study:
+    """The levels of one analysis, as they are run."""
+
     case: Case
     budget: Budget
     solver: Solver
@@ -205,8 +206,5 @@ class _Study:
 
     def _could_stand(self) -> bool:
         stopped = [BodyState(body.position, body.rotation) for body in self.assembly.state.bodies]
-        return bool(
-            in_equilibrium(
-                pose(assemble(self.scene, State(tuple(stopped))), "quasistatic"), self.budget
-            )
-        )
+        at_rest = pose(assemble(self.scene, State(tuple(stopped))), "quasistatic")
+        return bool(in_equilibrium(at_rest, self.budget))
