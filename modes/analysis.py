@@ -14,10 +14,11 @@ from modes.present import contact_points, level_of, swept
 from modes.proof.write import certificate
 from modes.reasons.critic import MAX_TABULATED, Critic
 from modes.results import Analysis, Answer, Compliant, Hold, Outcome, RigidLevel, Verdict
+from modes.search.family import Family
 from modes.search.hold import in_equilibrium, is_marginal
 from modes.search.level import Solved, Solver, solve_level
 from modes.text import figure, listing
-from modes.verdicts import hold_verdict, in_motion
+from modes.verdicts import hold_verdict, in_motion, out_of_range
 from wrench.assemble import Assembly, assemble, with_twists
 from wrench.linkage import in_step
 from wrench.problem import STILL, pose
@@ -96,10 +97,20 @@ def expected_answer(case: Case, text: str) -> str:
     return "".join(read_mode(text, static, f"{case._source}: --expect"))
 
 
-def _carried(static: Solved) -> Assembly:
+def _moving(static: Solved, family: Family) -> Assembly:
     assembly = static.problem.assembly
-    twists = static.problem.twists_si(swept(static.families[0].x))
+    twists = static.problem.twists_si(swept(family.x))
     return assemble(assembly.scene, with_twists(assembly.scene, assembly.state, twists))
+
+
+def _efforts_change(static: Solved) -> bool:
+    """Whether in some mode a joint's speed gives another effort than the level assumed."""
+    before = static.problem.assembly
+    if not any(joint.effort for joint in before.scene.joints):
+        return False
+    noise = STILL * static.problem.row_units[static.problem.twists].reshape(before.load.shape)
+    changes = (_moving(static, family).load - before.load for family in static.families)
+    return any((np.abs(change) > noise).any() for change in changes)
 
 
 def _answer(last: Solved, compliant: Compliant | None) -> Answer:
@@ -140,9 +151,12 @@ class Study:
 
     def rigid_levels(self, first: RigidLevel, alone: bool) -> None:
         able, assembly = not self.scene.without_inertia, self.assembly
+        trouble = out_of_range(assembly)
         if first == "dynamic" and not able:
+            trouble = f"the bodies are in motion, and {needs_inertia(self.scene)}"
+        if trouble:
             self.solved.append(Solved(first, self.static, "undecided"))
-            self.warnings.append(f"the bodies are in motion, and {needs_inertia(self.scene)}")
+            self.warnings.append(trouble)
             return
         if first == "quasistatic":
             if self.moving:
@@ -151,13 +165,19 @@ class Study:
                 )
             sure_to_follow = able and not alone and not self.driven
             static = self._solve(assembly, first, 0.5 if sure_to_follow else 1.0)
+            if self.driven and _efforts_change(static):
+                static.verdict = "undecided"
+                self.warnings.append(
+                    "the quasistatic level is undecided: an effort depends on v, and its joint "
+                    "moves; give the bodies their velocities, so that the dynamic level applies"
+                )
             if alone or (self.driven and static.verdict != "infeasible" and not static.only_sticks):
                 return
             if not able:
                 self.warnings.append(f"a level was skipped: {needs_inertia(self.scene)}")
                 return
             if self.driven and static.only_sticks:
-                assembly = _carried(static)
+                assembly = _moving(static, static.families[0])
         self._solve(in_step(assembly), "dynamic").inherits = assembly is not self.assembly
         self._doubt_velocities(assembly)
 

@@ -1,7 +1,13 @@
 """The rules that turn sets of modes into verdicts, for the analysis and the proof checker alike."""
 
+import numpy as np
+
 from modes.results import Hold, Verdict
+from wrench.assemble import Assembly
+from wrench.problem import linked_groups
 from wrench.scene import Scene, State
+
+CONTRAST = 1e7  # between the loads of bodies that press on each other
 
 
 def in_motion(scene: Scene, state: State) -> bool:
@@ -23,3 +29,25 @@ def hold_verdict(equilibrium: bool | None, dynamic: list[bool] | None) -> Hold |
     if not equilibrium or (dynamic and not any(dynamic)):
         return "must_move"
     return "must_hold" if dynamic == [True] else "can_hold"
+
+
+def out_of_range(assembly: Assembly) -> str:
+    """Why no verdict can be trusted on this scene; empty if one can.
+
+    A body's equations are scaled by its own load. One that lies between others may have to pass on
+    theirs, and beyond `CONTRAST` that is more than the refutations cover.
+    """
+    mass, links = assembly.masses[:, 0, 0], assembly.contacts.bodies + assembly.joints.bodies
+    force = np.maximum(assembly.load_size, mass * (assembly.load_size.sum() / mass.sum() or 1.0))
+    if force.max() <= CONTRAST * force.min():
+        return ""
+    group = np.array(linked_groups(len(mass), links))
+    for body in np.flatnonzero(CONTRAST * force < force.max()).tolist():
+        between = len({frozenset(link) for link in links if body in link}) > 1
+        if between and force[group == group[body]].max() > CONTRAST * force[body]:
+            name = assembly.scene.bodies[assembly.scene.free[body]].name
+            return (
+                f'"{name}" lies between other bodies and its load is under {1 / CONTRAST:g} of '
+                "theirs, which is lost in their round-off; give it more mass"
+            )
+    return ""

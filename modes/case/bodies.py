@@ -8,13 +8,15 @@ import numpy as np
 from modes.case import schema, units
 from modes.case.poses import read_pose
 from modes.case.table import Table, Varying, is_list
-from modes.errors import offer, quoted
+from modes.errors import CaseError, offer, quoted
 from wrench.scene import Body, BodyState, Drive, Load, Schedule, Steady
 from wrench.touching import Figure
 from wrench.vectors import ZERO, Array, Vec, add, norm, rotate, sub
 
 MAX_BODIES = 2000
 MAX_LOADS = 10_000
+INSTANT = 1e-40  # [s]
+FARTHEST = 1e10  # [of a body's size] from the origin; farther, round-off would change its shape
 WORLD = "world"
 _MOTION = ("velocity", "angular_velocity", "acceleration", "angular_acceleration")
 
@@ -51,6 +53,10 @@ def read_bodies(top: Table) -> list[Placed]:
 def _body(table: Table, name: str) -> Placed:
     kind = table.choice("kind", ("free", "driven", "fixed"), "free")
     (position, rotation), figure = read_pose(table), _read_figure(table)
+    if figure and 0 < FARTHEST * figure.size < norm(position):
+        raise table.error(
+            "position", "is too far from the origin for the body's size; move the origin"
+        )
     mass, com, inertia = _mass_properties(table, figure, kind == "free")
     if kind == "fixed":
         table.refuse(_MOTION, 'a fixed body does not move; use kind = "driven"')
@@ -84,6 +90,8 @@ def _read_figure(table: Table) -> Figure | None:
 def _rate(velocity: Schedule, constant: Vec) -> Schedule:
     if not isinstance(velocity, Varying):
         return Steady(constant)
+    if norm(sub(velocity(INSTANT), velocity(0.0))) > INSTANT * 1e15:
+        raise CaseError(f"{velocity.where}: jumps or rises infinitely fast at t = 0; smooth it")
     rate = replace(velocity, rates=True, plus=constant)
     rate(0.0)
     return rate

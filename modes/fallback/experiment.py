@@ -16,6 +16,7 @@ from modes.search.level import Solved
 from modes.text import listing
 
 UNRESOLVED = 1e-5  # [of the run's typical speed] a slower mean motion is integration error
+RUNAWAY = 1e3  # [of the drive's speed] a body this fast is falling, not being driven
 _REASONS = {
     "mode": "every stiffness and both disturbances give this mode",
     "impact": "the peak force grows with the stiffness, while its impulse stays the same",
@@ -95,7 +96,12 @@ def experiment(solved: Solved, budget: Budget) -> tuple[Compliant, list[str]]:
         size = np.r_[1.0, 1.0, 1.0, np.full(3, protocol.length)]
         typical = protocol.travel / protocol.duration / protocol.slowing
         twists[np.abs(twists) * size < UNRESOLVED * typical] = 0.0
-        bodies = motions(scene, twists[:, list(scene.axes)], "quasistatic")
+        if protocol.driven and (np.abs(twists) * size).max() > RUNAWAY * typical:
+            warnings.append(
+                "in the compliant model a body falls away, so it has no settled velocity"
+            )
+        else:
+            bodies = motions(scene, twists[:, list(scene.axes)], "quasistatic")
     result = Compliant(
         judgement.outcome,
         judgement.mode,

@@ -16,7 +16,7 @@ from modes.labels import brief, split_mode
 from modes.results import Hold, RigidLevel, Verification
 from modes.search.lemmas import resolve
 from modes.text import listing
-from modes.verdicts import hold_verdict, in_motion, verdict_of
+from modes.verdicts import hold_verdict, in_motion, out_of_range, verdict_of
 from wrench.assemble import assemble, with_twists
 from wrench.evidence import Assumptions, Combination, witness_margin
 from wrench.friction import Cell
@@ -103,6 +103,8 @@ def _check(data: Mapping[str, Any]) -> str:
         if name == "dynamic" and scene.without_inertia:
             raise _Invalid("the dynamic level needs every free body's inertia")
         assembly = assemble(scene, start)
+        if why := out_of_range(assembly):
+            raise _Invalid(why)
         checker = _LevelChecker(pose(in_step(assembly) if name == "dynamic" else assembly, name))
         try:
             checker.check(level)

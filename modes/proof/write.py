@@ -7,7 +7,7 @@ import numpy as np
 
 from modes.errors import ModesError
 from modes.proof.snapshot import snapshot
-from modes.proof.verify import FORMAT, KIND, proved_hold
+from modes.proof.verify import FORMAT, KIND, proved_hold, verify
 from modes.search.lemmas import Found, Lemma, Refuted, Split
 from modes.search.level import Solved
 from wrench.assemble import Indices
@@ -24,13 +24,16 @@ def certificate(title: str, levels: Sequence[Solved]) -> dict[str, Any]:
         )
     assembly = levels[0].problem.assembly
     sticking = {s.level: [f.sticks for f in s.families] for s in proved}
-    return {
+    data = {
         "format": FORMAT,
         "kind": KIND,
         "case": snapshot(title, assembly),
         "hold": proved_hold(assembly.scene, assembly.state, sticking),
         "levels": [_level(solved) for solved in proved],
     }
+    if not (check := verify(data)).valid:
+        raise ModesError(f"certificate: this case cannot be written as a proof: {check.reason}")
+    return data
 
 
 def _level(solved: Solved) -> dict[str, Any]:

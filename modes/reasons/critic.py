@@ -14,6 +14,7 @@ from modes.results import Reason
 from modes.search.family import Family, Surveyor
 from modes.search.tree import search_mode
 from modes.text import figure, listing
+from modes.verdicts import out_of_range
 from wrench.problem import Problem, closing, pose
 
 MAX_TABULATED = 6  # contacts: 4,096 rows
@@ -37,6 +38,8 @@ class Critic:
         problem, mode = self.problem, "".join(labels)
         if objection := self._present_motion(labels):
             return Reason(mode, False, "kinematics", objection)
+        if why := out_of_range(problem.assembly):
+            return Reason(mode, None, None, f"Undecided: {why}.")
         if self.budget.spent:
             return Reason(mode, None, None, "Undecided: the budget ran out.")
         cells = [law.hull(label) for law, label in zip(problem.laws, labels, strict=True)]

@@ -11,6 +11,7 @@ from modes.budget import Budget
 from modes.search.lemmas import Doubt, Found
 from modes.search.oracle import Oracle
 from modes.search.tree import search_mode
+from modes.verdicts import out_of_range
 from wrench.friction import Cell
 from wrench.problem import Problem
 from wrench.solvers.conic import Program
@@ -23,6 +24,8 @@ BATCH = 32  # nudges that are tested at once
 def in_equilibrium(problem: Problem, budget: Budget) -> bool | None:
     """Whether all-R is a mode of this quasistatic problem; None if that cannot be told."""
     cells = [law.labelled("R")[0] for law in problem.laws]
+    if out_of_range(problem.assembly):
+        return None
     if any(cell.loose for cell in cells):
         findings = search_mode(problem, ["R"] * len(cells), budget)
         return bool(findings.modes) or (

@@ -6,6 +6,7 @@ from pytest import approx
 from random_scenes import transformed
 
 import modes
+from dynamics.simulator import Stalled
 
 
 def compliant(example, **parameters):
@@ -82,7 +83,10 @@ def test_each_of_several_bodies_gets_its_own_fate():
 
 
 def test_runs_that_are_cut_short_are_not_taken_for_a_result(monkeypatch):
-    monkeypatch.setattr("dynamics.simulator.MAX_STEPS", 3)
+    def stall(*_):
+        raise Stalled("the integrator failed")
+
+    monkeypatch.setattr("modes.fallback.experiment.run", stall)
     result = modes.analyze(modes.load("painleve"))
     assert result.answer.outcome == "unresolved" and "did not finish" in result.warnings[0]
 

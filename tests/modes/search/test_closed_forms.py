@@ -191,3 +191,36 @@ def test_ten_modes_of_a_block_are_kinematically_possible():
     result = modes.kinematics(modes.load("incline"))
     assert set(result.modes) == {"BB", "BR", "BSl", "BSr", "RB", "SlB", "SrB", "RR", "SlSl", "SrSr"}
     assert (result.count, result.touch_count) == (10, 4)
+
+
+@pytest.mark.parametrize(("mass", "hold"), [(1e-3, "must_hold"), (1e-9, None)])
+def test_a_weightless_shim_under_a_load_is_not_guessed_at(mass, hold):
+    bodies = [
+        {"name": "shim", "shape": {"box": [1, 0.02]}, "position": [0, 0.01], "mass": mass},
+        {"name": "block", "shape": {"box": [1, 0.2]}, "position": [0, 0.12], "mass": 1000},
+        {"name": "floor", "kind": "fixed", "shape": {"plane": [0, 1]}},
+    ]
+    result = rigid(modes.Case(friction=0.5, gravity=[3, -9], body=bodies))
+    assert result.hold == hold and (hold or "more mass" in result.warnings[0])
+
+
+@pytest.mark.parametrize(("effort", "outcome"), [("-2", "mode"), ("-2 - 5*v", "undecided")])
+def test_a_damper_is_not_taken_at_the_wrong_speed(effort, outcome):
+    case = modes.Case(
+        friction=0,
+        body=[
+            {"name": "block", "mass": 1, "inertia": 1},
+            {"name": "finger", "kind": "driven", "velocity": [0.1, 0]},
+        ],
+        joint=[
+            {
+                "between": ["block", "world"],
+                "type": "prismatic",
+                "point": [0, 0],
+                "axis": [1, 0],
+                "effort": effort,
+            }
+        ],
+        contact=[contact("block", "finger", [-1, 0], [1, 0])],
+    )
+    assert rigid(case).answer.outcome == outcome
