@@ -118,6 +118,7 @@ class Balance:
             self._find_slips(guess)
         else:
             self.residual = self._balance(self.twist)
+        self._least = self._forces  # `holds` may put others in their place
         self.seed = self.twist  # a twist whose slips have the right directions
         self.twist = self.twist - self.free @ (self.twist @ self.free)
 
@@ -126,6 +127,17 @@ class Balance:
         """[SI] along the contacts' rows, and then the joints'."""
         forces: Array = self._forces * self._force_units
         return forces
+
+    @property
+    def strain(self) -> float:
+        """How far the least forces lie outside the cones of the contacts that friction holds."""
+        excesses = [-math.inf]
+        contacts = self.assembly.scene.contacts
+        for label, block, contact in zip(self.labels, self.blocks, contacts, strict=True):
+            if label == "R" and (mu := contact.material.friction.static):
+                normal, *friction = self._least[block].tolist()
+                excesses.append(math.hypot(*friction) - mu * normal)
+        return max(excesses)
 
     def _slip(self, contact: int, twist: Array) -> Array:
         block = self.blocks[contact]

@@ -9,6 +9,7 @@ from scipy.integrate import RK45
 from dynamics import records as r
 from modes.budget import Budget
 from modes.motion.choice import Crossroads
+from modes.motion.grip import GripWatch
 from modes.motion.log import Frame, Log, Stop
 from modes.motion.phase import REOPENED, Course, Phase
 from modes.motion.setting import check_start, drives_of, tracker_of
@@ -71,7 +72,10 @@ class QuasistaticRun:
             if held != self.labels or not log.events:
                 log.event(self._frame(phase, self.time, self.y), mode)
             self.labels, self.closing = held, {c.name: gap for c, gap in phase.apart}
-            ended = self._follow(phase, moment)
+            settled = phase.at(0.0, self.y).balance if self.time == 0 else None
+            watch = GripWatch(log, self.budget, settled)
+            ended = self._follow(phase, moment, watch)
+            watch.close()
             if self.time >= log.until:
                 return
             interval = self.time - began
@@ -117,7 +121,7 @@ class QuasistaticRun:
             self.yielding,
         )
 
-    def _follow(self, phase: Phase, moment: float) -> bool:
+    def _follow(self, phase: Phase, moment: float, watch: GripWatch) -> bool:
         """Integrate to the next event, or to the end. Gives whether the mode became infeasible."""
         log, course, none = self.log, self.course, np.zeros(0)
         self._sample(phase, self.time, lambda _: self.y)
@@ -166,6 +170,8 @@ class QuasistaticRun:
                     holds = phase.holds(middle, path(middle), self.budget)
                     last, end = (middle, end) if holds else (last, middle)
                 y = path(last)
+            else:  # at its very end another mode is always possible
+                watch.note(phase.at(end, y).balance)
             self._sample(phase, last, path, y)
             phase.guess = phase.at(last, y).balance.seed
             self.twist = phase.at(last, y).twist
