@@ -13,6 +13,10 @@ from ._outputs import distinct, inputs, picture_check, plot_option
 from .shared import UNDECIDED, each, full_option, json_option, load, present, set_option
 
 
+def _compiling() -> None:
+    terminal.say("note", "compiling the simulator, about 20 s; later runs start at once")
+
+
 @click.command("simulate")
 @click.argument("source", metavar="CASE")
 @set_option
@@ -52,6 +56,7 @@ def command(
     distinct(csv, plot, animate)
 
     def job(source: str) -> int:
+        from dynamics.compiling import before_compiling
         from modes.motion.report import simulation_report
         from modes.motion.simulate import simulate
         from modes.motion.table import csv_of
@@ -64,7 +69,7 @@ def command(
             from modes.pictures import check_picture
 
             check_picture(animate, inputs(case), formats=(".gif",))
-        with terminal.progress() as progress:
+        with terminal.progress() as progress, before_compiling(_compiling):
             result = simulate(case, progress=progress, **options)
         if csv:
             files.write_whole(csv, csv_of(result.samples))
