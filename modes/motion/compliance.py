@@ -18,7 +18,7 @@ DEFLECTION = 1e-5  # [of a body's size] at rest, where the case gives no stiffne
 CRUSHED = 2e-3  # [of a body's size] 2,800 times the load, at the default stiffness
 TOLERANCE = 1e-4  # [of the finest deflection] of each step
 FINE_TOLERANCE = 1e-7  # where the case gives the contacts' springs, their motion is the question
-BALL_LEVER = 2e-4  # [of the bodies' size] makes the tolerance of a ball's angle 1e-5 rad
+BALL_LEVER = 2e-4  # [of the bodies' size] a turn that moves a surface less is that of a ball
 LOOKS = 12  # at loads that vary, to find their size
 STILL = 1e-3  # [of the speed of a fall through one deflection] a slower slip is labelled R
 
@@ -82,12 +82,12 @@ class Compliance:
             + [f.kinetic / f.sigma0 for f in bristles if f.sigma0 and f.kinetic]
         )
         speed = math.sqrt(fine * self.acceleration)
-        held = {i for c in contacts for i in (c.a, c.b) if c.weight or not levers[i]}
+        held = {i for c in contacts for i in (c.a, c.b) if c.weight}
         held |= {i for joint in scene.joints for i in (joint.child, joint.parent)}
-        # A ball's own turning moves no surface, so it needs no more accuracy than an angle does.
+        # Turning moves no surface of a ball or a shapeless body, but its angle is still asked for.
+        held |= {i for i, lever in enumerate(levers) if lever < BALL_LEVER * self.length}
         turns = [
-            fine
-            / (self.length if i in held else max(BALL_LEVER * self.length, min(lever, self.length)))
+            fine / (self.length if i in held else min(lever, self.length))
             for i, lever in enumerate(levers)
         ]
         work = 1e-2 * self.load * self.length

@@ -136,3 +136,17 @@ def test_memory_does_not_grow_with_time():
 def test_bad_settings_are_refused(options, table, words):
     with pytest.raises(modes.ModesError, match=words):
         simulate(carried([0, 0], simulate=table), **options)
+
+
+def test_a_body_in_flight_keeps_count_of_its_angle():
+    wheel = {"name": "wheel", "shape": {"circle": 0.1}, "mass": 1, "angular_velocity": 50}
+    result = modes.simulate(modes.Case(body=[wheel]), until=2, samples=2)
+    assert result.final.bodies["wheel"].angle == approx(100, abs=1e-4)
+
+
+def test_a_free_top_precesses_about_its_angular_momentum():
+    top = {"name": "top", "mass": 1, "inertia": [1, 1, 2], "angular_velocity": [3, 0, 10]}
+    result = modes.simulate(modes.Case(gravity=[0, 0, 0], body=[top]), until=10, samples=2)
+    # (3, 0, 20) less 10 times the top's axis, which turns about that vector at its length a second.
+    spin = (2.09784578, 1.36903911, 10.13532313)
+    assert result.final.bodies["top"].angular_velocity == approx(spin, abs=5e-4)  # after 32 turns
