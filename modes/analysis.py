@@ -8,6 +8,7 @@ import numpy as np
 
 from modes.budget import DEFAULT_BUDGET, Budget, Progress
 from modes.case.case import Case
+from modes.cautions import rounded_velocities, twisted_faces, unproved_squeeze
 from modes.errors import CaseError, ModesError
 from modes.labels import read_mode
 from modes.present import contact_points, level_of, swept
@@ -17,14 +18,12 @@ from modes.results import Analysis, Answer, Compliant, Hold, Outcome, RigidLevel
 from modes.search.family import Family
 from modes.search.hold import in_equilibrium, is_marginal
 from modes.search.level import Solved, Solver, solve_level
-from modes.text import figure, listing
+from modes.text import listing
 from modes.verdicts import hold_verdict, in_motion, out_of_range
 from wrench.assemble import Assembly, assemble, with_twists
 from wrench.linkage import in_step
 from wrench.problem import STILL, pose
 from wrench.scene import BodyState, Scene, State
-
-ALMOST_STILL = 1e-3  # [of the speeds at a contact] a slower relative motion may be a rounded zero
 
 
 def analyze(
@@ -54,6 +53,8 @@ def analyze(
     study = Study(case, Budget(budget, progress), solver)
     study.rigid_levels(first, alone=level is not None)
     hold, marginal = study.hold()
+    study.warnings += unproved_squeeze(study.solved[-1])
+    study.warnings += twisted_faces(case, study.solved[0])
     compliant = study.compliant() if fallback and level is None else None
     levels = {}
     for solved in study.solved:
@@ -179,17 +180,7 @@ class Study:
             if self.driven and static.only_sticks:
                 assembly = _moving(static, static.families[0])
         self._solve(in_step(assembly), "dynamic").inherits = assembly is not self.assembly
-        self._doubt_velocities(assembly)
-
-    def _doubt_velocities(self, assembly: Assembly) -> None:
-        for i, contact in enumerate(self.scene.contacts):
-            normal, *slip = assembly.contacts.velocity[assembly.contacts.of(i)]
-            for word, speed in (("normal", abs(normal)), ("slip", float(np.linalg.norm(slip)))):
-                if STILL < speed / (assembly.contacts.speed[i] or 1.0) < ALMOST_STILL:
-                    self.warnings.append(
-                        f"the {word} velocity at {contact.name} is only {figure(speed, 2)} m/s, "
-                        "and it counts; if zero was meant, give the velocities as expressions"
-                    )
+        self.warnings += rounded_velocities(assembly)
 
     def hold(self) -> tuple[Hold | None, bool | None]:
         first, last = self.solved[0], self.solved[-1]

@@ -28,6 +28,8 @@ def read_mode(mode: str, static: Problem, where: str) -> list[str]:
         names = listing([contact.name for contact in static.assembly.scene.contacts])
         words = listing(sorted({label for law in static.laws for label in law.labels}), last="or")
         advice = f"give one label ({words}) for each contact, in order: {names}"
+        if any("B" not in law.labels for law in static.laws):
+            advice += "; a patch on the table takes only R or S"
         raise ModesError(
             f"{where}: {quoted(mode)} is no mode of this case; "
             + (advice if static.laws else 'it has no contacts, so its only mode is ""')

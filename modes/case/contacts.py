@@ -9,9 +9,11 @@ from modes.case import schema, units
 from modes.case.bodies import Placed, read_pair
 from modes.case.materials import Materials
 from modes.case.table import Table
+from modes.errors import CaseError
 from modes.text import point_text
 from wrench.layout import Layout
 from wrench.scene import Contact, Material
+from wrench.seams import as_it_leaves, without_seams
 from wrench.surfaces import BALL, FLAT, RIM, TUBE, Surface, surface_through
 from wrench.touching import Touch
 from wrench.vectors import ZERO, Vec, add, cross, dot, mul, norm
@@ -51,8 +53,11 @@ class ContactReader:
         for contact in self._detected(stated | jointed, settings):
             contacts.append(contact)
             if len(contacts) > MAX_CONTACTS:
-                raise self.top.error("contact", f"more than {MAX_CONTACTS:,} touch, the limit")
+                raise self._too_many()
         return contacts
+
+    def _too_many(self) -> CaseError:
+        return self.top.error("contact", f"more than {MAX_CONTACTS:,} touch, the limit")
 
     def _both(self, a: int, b: int) -> str:
         return f'"{self.placed[a].body.name}" and "{self.placed[b].body.name}"'
@@ -115,7 +120,7 @@ class ContactReader:
         return Touch.of(point, normal, of_a, of_b)
 
     def _detected(self, stated: set[Pair], settings: dict[Pair, Table]) -> Iterator[Contact]:
-        dimension = self.top.context.dimension
+        dimension, meetings, count = self.top.context.dimension, {}, 0
         for pair in self.layout.close_pairs([self._free(i) for i in range(len(self.placed))]):
             if pair in stated:
                 continue
@@ -134,12 +139,18 @@ class ContactReader:
                     f"a gap of {meeting.gap:.3g} m between {both} is no contact (the tolerance is "
                     f"{tolerance:.3g} m); if they should touch there, move one or raise tolerance",
                 )
+            meetings[a, b], count = meeting, count + len(meeting.touches)
+            if count > 2 * MAX_CONTACTS:  # past the limit, even if half are only seams
+                raise self._too_many()
+        for (a, b), meeting in without_seams(self.layout, meetings, dimension).items():
+            both, states = self._both(a, b), (self.placed[a].state, self.placed[b].state)
             for doubt, point in meeting.doubts:
                 place = point_text(point[:dimension])
                 self.top.warn("", f"at {place}, {both} {doubt}; state the contact to choose")
-            table = settings.get(pair)
+            table = settings.get((min(a, b), max(a, b)))
             for touch in meeting.touches:
                 name = table.text("name") if table else ""
+                touch = as_it_leaves(self.layout, touch, (a, b), states)
                 yield self._contact(name, a, b, touch, self.materials.of(table, both))
 
     def _contact(self, name: str, a: int, b: int, touch: Touch, material: Material) -> Contact:

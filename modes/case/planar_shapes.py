@@ -35,7 +35,7 @@ def _shape(table: Table) -> Shape:
     value = table.data[kind]
     if kind == "box":
         w, h, _ = table.components(kind, value, units.LENGTH, "positive")
-        return Region(shapely.box(-w / 2, -h / 2, w / 2, h / 2))
+        return Region(_sound(table, kind, shapely.box(-w / 2, -h / 2, w / 2, h / 2)))
     if kind == "circle":
         return Circle(0j, table.scalar(kind, value, units.LENGTH, "not negative"))
     if kind == "rod":
@@ -76,7 +76,7 @@ def _limit(table: Table, key: str, count: int) -> None:
 
 
 def _sound(table: Table, key: str, polygon: BaseGeometry) -> BaseGeometry:
-    if polygon.convex_hull.area <= 1e-12 * polygon.length**2:
+    if polygon.convex_hull.area <= 1e-9 * polygon.length**2:
         raise table.error(key, "encloses no area; for a thin straight body use rod")
     if not polygon.is_valid:
         cause, _, place = shapely.is_valid_reason(polygon).partition("[")

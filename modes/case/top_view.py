@@ -7,7 +7,7 @@ from modes.case.table import Table
 from wrench.planar.figure import Drawing
 from wrench.scene import Contact
 from wrench.touching import Touch
-from wrench.vectors import UP, Vec
+from wrench.vectors import UP, Vec, norm, sub
 
 
 def seen_from_above(top: Table) -> bool:
@@ -43,6 +43,12 @@ def table_patches(top: Table, placed: list[Placed], world: int, gravity: float) 
                     "area, or table_patch = { radius = ... }",
                 )
             centre, radius = spread.centroid, one.figure.mean_distance(spread.centroid)
+            if norm(sub(centre, one.state.position)) > 1e-3 * one.figure.size:
+                one.table.warn(
+                    "com",
+                    "a real table presses hardest under the centre of mass, but a uniform pressure "
+                    "is taken, which may hold what slips; give table_patch = { radius = ... }",
+                )
         a, b = Touch.rounded(centre, UP, (0.0, float("inf"))).surfaces
         patches.append(
             Contact(

@@ -76,7 +76,13 @@ def run(
         simulator.rejoin()
         for _ in simulator.steps(begin, lambda: budget.spent):
             pass
-        simulator.twists[:] += drive
+        # A sudden start would knock a body ahead that nothing slows down again.
+        rise, still = protocol.duration / 10, simulator.bodies.copy()
+        simulator.bodies["acceleration"] += drive[:, :3] / rise
+        simulator.bodies["angular_acceleration"] += drive[:, 3:] / rise
+        for _ in simulator.steps(begin := begin + rise, lambda: budget.spent):
+            pass
+        simulator.bodies[:] = still
     simulator.rejoin()
 
     times, pressures, twists, ends = [], [], [], []

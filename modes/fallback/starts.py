@@ -52,12 +52,12 @@ def mode_start(problem: Problem, family: Family) -> Start:
     if problem.level == "quasistatic":
         state = with_twists(assembly.scene, state, problem.twists_si(x))
     if not family.forces_unique:
-        x = _deepest(problem, family)
+        x = deepest_forces(problem, family)
     sliding = [i for i, cell in enumerate(family.cells) if cell.label[0] == "S"]
     return Start(state, (x * problem.column_units)[problem.forces], sliding, True)
 
 
-def _deepest(problem: Problem, family: Family) -> Array:
+def deepest_forces(problem: Problem, family: Family) -> Array:
     program, normals = Program(problem, ["balance"]), dict.fromkeys(problem.starts[:-1], 1.0)
     program.fix(problem.twists, family.x)
     for index, cell in enumerate(family.cells):

@@ -56,7 +56,10 @@ def _compliant(analysis: Analysis, level: Level) -> str:
     answer = analysis.answer
     for mode in level.modes:
         if mode.mode == answer.mode:
-            return f"with compliant contacts {_happening(analysis, mode)} ({brief(mode.mode)})"
+            lasting = analysis.compliant.persistent if analysis.compliant else ()
+            others = listing([brief(name) for name in lasting if name != mode.mode], 3, "or")
+            too = f", though from another start {others} would last" if others else ""
+            return f"with compliant contacts {_happening(analysis, mode)} ({brief(mode.mode)}){too}"
     if analysis.compliant and analysis.compliant.reason.startswith(UNFINISHED):
         return "the compliant runs that would decide did not finish"
     return {

@@ -31,10 +31,10 @@ KEY = "B breaks; R sticks or rolls; {}. Forces and slips are those of a contact'
 SLIDES = {2: "Sr and Sl slide right and left, as seen with the normal pointing up", 3: "S slides"}
 _HOLD = {
     "must_hold": "must hold: an equilibrium exists, and no other motion does",
-    "can_hold": "can hold: an equilibrium exists, but another motion is not ruled out",
+    "can_hold": "can hold: an equilibrium exists, but another motion does too, or is not ruled out",
     "must_move": "must move: there is no equilibrium",
 }
-_FLUNG = "must move: the loads alone could be balanced, but not at these speeds"
+_FLUNG = "must move: the loads alone could be balanced, but not as the bodies are moving"
 _VERDICTS = {
     "unique": "exactly one mode",
     "ambiguous": "{} modes",

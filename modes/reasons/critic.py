@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from modes.budget import Budget
+from modes.fallback.starts import deepest_forces
 from modes.reasons.forces import force_objection, moment_argument
 from modes.reasons.motion import MotionCritic
 from modes.reasons.words import DOING, name_of, rate_unit
@@ -16,6 +17,7 @@ from modes.search.tree import search_mode
 from modes.text import figure, listing
 from modes.verdicts import out_of_range
 from wrench.problem import Problem, closing, pose
+from wrench.vectors import Array
 
 MAX_TABULATED = 6  # contacts: 4,096 rows
 
@@ -79,7 +81,8 @@ class Critic:
 
     def _how(self, family: Family) -> str:
         problem, parts = self.problem, []
-        values = np.where(np.abs(family.x) > 1e-9, family.x, 0.0) * problem.column_units
+        x = family.x if family.forces_unique else _with_room(problem, family)
+        values = np.where(np.abs(x) > 1e-8, x, 0.0) * problem.column_units
         for i, cell in enumerate(family.cells):
             block, k, name = values[problem.block(i)], cell.slips, name_of(problem, i)
             friction = math.hypot(*block[1 : min(k, 2) + 1])
@@ -98,3 +101,11 @@ class Critic:
         several = not (family.motion_unique and family.forces_unique)
         opening = "It is possible" + (", for example so" if several else "")
         return f"{opening}: {listing(parts) or 'nothing touches'}."
+
+
+def _with_room(problem: Problem, family: Family) -> Array:
+    """Forces well inside their cones: the least ones lie on an edge, and read as about to slip."""
+    x = family.x.copy()
+    if not any(contact.material.fingertip for contact in problem.assembly.scene.contacts):
+        x[problem.forces] = deepest_forces(problem, family)[problem.forces]
+    return x

@@ -46,7 +46,30 @@ def force_objection(problem: Problem, cells: Sequence[Cell]) -> str:
             if faults:
                 opening = "With the accelerations that follow" if dynamic else "To balance the load"
                 return f"{opening}, {listing(faults, 3)}."
-    return "No forces at its contacts can balance the load."
+    return _left_over(problem, cells)
+
+
+def _left_over(problem: Problem, cells: Sequence[Cell]) -> str:
+    """The wrench that remains on the worst body when the mode's forces do their best."""
+    scene, dynamic = problem.assembly.scene, problem.level == "dynamic"
+    program = Program(problem, ("balance", "motion") if dynamic else ("balance",))
+    extra = [program.variable() for _ in range(problem.twists.stop)]
+    for equation, column in zip(program.equations, extra, strict=False):
+        equation[column] = -1.0
+    for i, cell in enumerate(cells):
+        program.push(i, cell)
+        program.impose(i, cell.motion_facets if dynamic else [])
+    x = program.solve(dict.fromkeys(extra, 1.0))
+    if x is None:
+        return "No forces that it allows can balance the load."
+    left = np.where(np.abs(x[extra]) > 1e-6 * np.abs(x[extra]).max(), x[extra], 0.0)
+    worst = int(np.abs(left).argmax()) // len(scene.axes)
+    wrench = (left * problem.row_units[problem.twists]).reshape(-1, len(scene.axes))[worst]
+    force, moment = wrench[: scene.dimension], math.hypot(*wrench[scene.dimension :])
+    return (
+        f"No forces that it allows can balance the load: at best they leave {point_text(force)} N "
+        f"and a moment of {figure(moment, 2)} N m on {scene.bodies[scene.free[worst]].name}."
+    )
 
 
 def _short_of_sliding(problem: Problem, cells: Sequence[Cell]) -> str:
@@ -67,7 +90,11 @@ def _short_of_sliding(problem: Problem, cells: Sequence[Cell]) -> str:
         "A sliding contact gives all its friction, exactly against its slip, and in no motion of "
         "this mode do those forces fit the load."
     )
-    percent = 101 if soft else bisect.bisect(range(101), False, key=lambda n: balances(n / 100))
+    percent = (
+        101
+        if soft or any(b.moving for b in problem.assembly.state.bodies)
+        else bisect.bisect(range(101), False, key=lambda n: balances(n / 100))
+    )
     return reason + f" To stay at rest, {percent}% of that friction is enough." * (percent < 100)
 
 
@@ -118,7 +145,7 @@ def _fault(problem: Problem, cell: Cell, contact: int, rule: Rule, x: Array) -> 
         np.where(np.abs(x[block]) > 1e-8, x[block], 0.0) * problem.column_units[block]
     ).tolist()
     normal, friction = values[0], math.hypot(*values[1 : k + 1])
-    if rule in ("pushes", "cone") and normal < 0:
+    if rule in ("pushes", "cone", "no force") and normal < 0:
         return f"{name} would have to pull with {figure(-normal, 2)} N"
     needed, available = apart(friction, cell.mu * normal)
     if rule == "cone":

@@ -164,3 +164,36 @@ def test_the_lever_of_a_table_s_friction(shape, radius):
         view="top", table_friction=0.3, body=[{"name": "part", "shape": shape, "mass": 1}]
     )
     assert case._scene.contacts[0].material.spin_radius == approx(radius)
+
+
+def on_tiles(part, dimension=2, **more):
+    """A floor of two boxes, with their seam at x = 0."""
+    deep = [1] * (dimension - 2)
+    tiles = [
+        {
+            "name": name,
+            "kind": "fixed",
+            "shape": {"box": [1, *deep, 1]},
+            "position": [x, *deep, -0.5],
+        }
+        for name, x in (("near", -0.5), ("far", 0.5))
+    ]
+    return modes.analyze(modes.Case(friction=0.3, body=[part, *tiles], **more), fallback=False)
+
+
+@pytest.mark.parametrize("deep", [[], [1]])
+@pytest.mark.parametrize(("push", "hold"), [(2.9, "must_hold"), (3, "must_move")])
+def test_a_seam_in_the_floor_is_no_kerb(deep, push, hold):
+    size = [0.4, *(0.4 for _ in deep), 0.1]
+    block = {"name": "block", "shape": {"box": size}, "position": [-0.2, *deep, 0.05], "mass": 1}
+    load = {"body": "block", "force": [push, *(0 for _ in deep), 0]}
+    result = on_tiles(block, len(size), load=[load])
+    assert (result.hold, result.warnings) == (hold, ())
+
+
+@pytest.mark.parametrize(("speed", "mode"), [(2, "BR"), (-2, "RB")])
+def test_a_disc_rolls_over_a_seam_onto_the_next_face(speed, mode):
+    disc = {"name": "disc", "shape": {"circle": 0.1}, "position": [0, 0.1], "mass": 1}
+    result = on_tiles(disc | {"velocity": [speed, 0], "angular_velocity": -speed / 0.1})
+    assert result.answer.mode == mode
+    assert result.dynamic.modes[0].bodies["disc"].acceleration == approx((0, 0))

@@ -172,9 +172,13 @@ def _distinct(spots: list[_Spot], tolerance: float) -> list[_Spot]:
             and abs(other.point - first.point) < tolerance
             for other in others
         )
-        rounded = [other.radii for other in others if any(0 < r < math.inf for r in other.radii)]
+        # A disc that is flush with a corner of its own body gives the curvature; on a face that
+        # ends under it, the face does.
+        rounded = [
+            spot.radii for spot in (first, *others) if any(0 < r < math.inf for r in spot.radii)
+        ]
         if not seam:
-            kept.append(replace(first, radii=rounded[0]) if rounded else first)
+            kept.append(replace(first, radii=max(rounded, key=sum)) if rounded else first)
     return kept
 
 

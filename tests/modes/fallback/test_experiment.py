@@ -91,6 +91,17 @@ def test_runs_that_are_cut_short_are_not_taken_for_a_result(monkeypatch):
     assert result.answer.outcome == "unresolved" and "did not finish" in result.warnings[0]
 
 
+def test_a_pushed_disc_is_not_knocked_ahead():
+    disc = {"name": "disc", "shape": {"circle": 0.1}, "position": [0, 0.1], "mass": 1}
+    wall = {"name": "wall", "kind": "driven", "velocity": [0.05, 0]}
+    touching = [
+        contact("disc", "world", [0, 0], [0, 1]),
+        contact("disc", "wall", [-0.1, 0.1], [1, 0]),
+    ]
+    found = compliant(modes.Case(friction=0.3, body=[disc, wall], contact=touching))
+    assert (found.mode, found.bodies["disc"].velocity[0]) == ("RSl", approx(0.05, rel=0.01))
+
+
 def test_a_blocked_pusher_jams():
     assert compliant(pusher(70)).outcome == "jam"
 
