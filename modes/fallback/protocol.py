@@ -12,6 +12,7 @@ from wrench.problem import STILL
 from wrench.vectors import Array, norm
 
 DISTURBANCE = 1e-3  # [deflections]
+UNEVENNESS = 2e-5  # [of a friction coefficient] more than the bias of a drive that speeds up
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,8 @@ class Protocol:
             f"Azad-Featherstone contacts, critically damped, start {start}. {loads}"
             f"{drive.capitalize()} {figure(self.duration, 2)} s. Each start is run at "
             f"deflections of {listing([figure(d, 2) for d in self.deflections])} m, disturbed "
-            f"both ways by {DISTURBANCE:g} of a deflection."
+            f"both ways by {DISTURBANCE:g} of a deflection"
+            + (f", the first also by {UNEVENNESS:g} in friction." if self.driven else ".")
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dynamics.simulator import Scales, Simulator
 from modes.budget import Budget
-from modes.fallback.protocol import DISTURBANCE, Protocol
+from modes.fallback.protocol import DISTURBANCE, UNEVENNESS, Protocol
 from modes.fallback.starts import Start
 from wrench.assemble import Assembly
 from wrench.vectors import Array, lift
@@ -64,6 +64,10 @@ def run(
         nudge[list(scene.axes)] = generic.uniform(0.3, 1.0, len(scene.axes))
         nudge *= sign * DISTURBANCE * fine
         simulator.displace(body, nudge[:3], nudge[3:] / protocol.length)
+    if protocol.driven and not start.loaded:
+        unevenness = 1 + sign * UNEVENNESS * generic.uniform(-1.0, 1.0, len(scene.contacts))
+        simulator.contacts["static"] *= unevenness
+        simulator.contacts["kinetic"] *= unevenness
 
     simulator.ramp = 0.0 if start.loaded else protocol.ramp
     begin = 2 * simulator.ramp if protocol.driven else 0.0
