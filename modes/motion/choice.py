@@ -70,8 +70,7 @@ class Crossroads:
                 trials.pop(current, None)
             tried = {labels: self._lasting(labels, z, time) for labels, z in trials.items()}
             if lasting := {labels: phase for labels, phase in tried.items() if phase}:
-                if doubts := {*now.doubts} & {*soon.doubts} - {"".join(x) for x in lasting}:
-                    raise Stop("undecided", f"no solver could settle {_modes(sorted(doubts))}")
+                self._check_doubts({*now.doubts} & {*soon.doubts}, list(lasting))
                 labels = self._among(list(lasting), current)
                 if self.time == 0 and set(labels) <= {"R"}:
                     self._check_hold(here)
@@ -113,6 +112,22 @@ class Crossroads:
         yield {labels: z for labels, z in more.items() if labels not in guesses}, moment
         if brisk:
             yield guesses | more, moment / 100
+
+    def _check_doubts(self, modes: set[str], lasting: Sequence[Labels]) -> None:
+        """An unsettled mode stops the run, unless its forces obey the laws of one that lasts."""
+        smooth = [not contact.material.friction.static for contact in self.contacts]
+
+        def laws(labels: Sequence[str]) -> Labels:  # without friction, slip changes no force
+            return tuple("R" if s and x != "B" else x for x, s in zip(labels, smooth, strict=True))
+
+        doubts, known = sorted(modes - {"".join(x) for x in lasting}), set(map(laws, lasting))
+        if others := [mode for mode in doubts if laws(labels_of(mode)) not in known]:
+            raise Stop("undecided", f"no solver could settle {_modes(others)}")
+        if doubts:
+            self.log.warn(
+                f"at {self.time:.4g} s no solver could rule out {_modes(doubts)}, which differs "
+                "from a mode that lasts only in whether frictionless contacts slip"
+            )
 
     def _open(self, *findings: Findings) -> list[str]:
         """The modes in all these findings that leave some motion open, and were not followed."""

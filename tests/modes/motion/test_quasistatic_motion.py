@@ -177,3 +177,12 @@ def test_events_do_not_depend_on_the_units(length, mass, speed):
     bar = box(size=(length, 0.02 * length)) | {"mass": mass}
     result = slowly(0.35 * length / speed, bar, *fingers, friction={"static": 0.4, "kinetic": 0.32})
     assert told(result)[1] == approx(np.array([0, 0.21, 0.318]) * length / speed)
+
+
+def test_a_smooth_finger_pushes_a_slab_straight_through_its_centre():
+    slab = {"name": "slab", "shape": {"box": [0.1, 0.1, 0.04]}, "position": [0, 0, 0.02], "mass": 1}
+    floor = FLOOR | {"shape": {"plane": [0, 0, 1]}}
+    smooth = [{"between": ["slab", "f"], "friction": 0}]
+    result = slowly(1, slab, floor, finger([-0.06, 0, 0.015], [0.01, 0, 0]), contact=smooth)
+    assert (result.stopped, told(result)[0]) == ("until", ["SSSSR"])
+    assert result.final.bodies["slab"].position == approx((0.01, 0, 0.02), abs=1e-9)
