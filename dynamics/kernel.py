@@ -32,6 +32,8 @@ from wrench.vectors import (
 )
 
 SATURATED = 0.99  # [of the friction level] bristles bent further than this count as sliding
+GRAZING = 1e-4  # [of a rest deflection, and of a still slip] a smaller gap and its rate are none
+PARTED = 0.25  # [of the settling time] by then a contact that starts to lift has a gap
 
 
 @register_jitable
@@ -102,7 +104,9 @@ def _contact(
     reading[r.LABEL], reading[r.STORED] = r.APART, 0.0
     put(reading, r.FORCE, force)
     put(reading, r.POINT, point)
-    if pressure > 0.0:
+    # A label tells the motion: a rod that falls between two walls slides on them with no force.
+    grazes = abs(depth) <= GRAZING * c.loosening and abs(closing) <= GRAZING * still
+    if pressure > 0.0 or (grazes and time > PARTED * c.held_until):
         way = r.BACKWARD if dot(slip, cross(normal, UP)) < 0.0 else r.FORWARD
         reading[r.LABEL] = way if ratio > 1.0 and norm(slip) > still else r.STUCK
     if depth > 0.0:

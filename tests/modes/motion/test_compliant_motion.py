@@ -150,3 +150,16 @@ def test_a_free_top_precesses_about_its_angular_momentum():
     # (3, 0, 20) less 10 times the top's axis, which turns about that vector at its length a second.
     spin = (2.09784578, 1.36903911, 10.13532313)
     assert result.final.bodies["top"].angular_velocity == approx(spin, abs=5e-4)  # after 32 turns
+
+
+@pytest.mark.parametrize(("width", "mode"), [(1.0, "SrSl"), (1.1, "Sr")])
+def test_a_rod_that_falls_along_walls_slides_on_them_with_no_force(width, mode):
+    rod = {"name": "rod", "shape": {"rod": math.hypot(1, 0.5)}, "angle": math.atan(0.5)}
+    walls = [
+        {"name": name, "kind": "fixed", "shape": {"plane": [side, 0]}, "position": [x, 0]}
+        for name, side, x in (("left", 1, 0), ("right", -1, width))
+    ]
+    case = modes.Case(friction=0.3, body=[rod | {"position": [0.5, 0], "mass": 1}, *walls])
+    result = modes.simulate(case, until=0.5, samples=2)
+    assert [(event.time, event.mode) for event in result.events] == [(0, mode)]
+    assert result.final.bodies["rod"].velocity == approx((0, -4.905), abs=1e-6)
