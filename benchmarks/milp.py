@@ -46,8 +46,9 @@ def milp_modes(assembly, level, seconds):
                     add(STRICT * (sense == ">") - big, np.inf, terms | {chosen: -big})
         add(1, 1, dict.fromkeys(choices[-1].values(), 1))
     found = []
-    while (left := end - time.process_time()) > 0:
-        highs.setOptionValue("time_limit", left)
+    # Its own time limit is by the wall clock, and the comparison is by CPU time.
+    highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(time.process_time() > end))
+    while time.process_time() < end:
         highs.run()
         if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return found, highs.getModelStatus() == highspy.HighsModelStatus.kInfeasible
