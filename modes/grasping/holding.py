@@ -40,6 +40,7 @@ class Holder:
         self.statics = whole_scene(self.assembly, self.slot)
         self.warnings: list[str] = []
         self.undecided = False
+        self.turning = any(any(state.angular_velocity) for state in case._state.bodies)
         self._beyond: Analysis | None = None  # at the least factor that was not sure to hold
 
     def holding(self, name: str) -> Holding:
@@ -62,6 +63,11 @@ class Holder:
                 if moving
                 else "the drive does not simply carry the bodies; see modes analyze"
             )
+        elif self.turning:
+            self.warnings.append(
+                "a driven body turns, and only the rigid verdict allows for the centripetal load; "
+                "to use a preload or max_force, fix that body and state the load in a [[load_case]]"
+            )
         squeeze = least_squeeze(alone)
         if squeeze.status == "undecided":
             self._doubt("the least squeeze")
@@ -70,11 +76,11 @@ class Holder:
         could = 0.0 if limit.status == "infeasible" else could
         within = None
         if any(m.max_force for m in self.statics.materials) and hold in ("must_hold", "can_hold"):
-            within = None if limit is UNSOLVED else self._within_limits(could)
-            if within is None:
+            within = None if limit is UNSOLVED or self.turning else self._within_limits(could)
+            if within is None and not self.turning:
                 self._doubt("whether the forces are within their limits")
         sure = 0.0 if hold is None or limit is UNSOLVED else self._sure(analysis, could)
-        preload, first = self._preloaded(hold) if hold else (None, ())
+        preload, first = self._preloaded(hold) if hold and not self.turning else (None, ())
         holds = {"must_hold": True, "must_move": False}.get(hold or "")
         strained = holds and any(r.how == "passes its force limit" for r in first)
         # How jaws bed in is an assumption, so with efforts alone the springs settle no verdict.
