@@ -8,6 +8,7 @@ import numpy as np
 from modes.analysis import analyze, needs_inertia
 from modes.budget import Budget
 from modes.case.case import Case
+from modes.grasping import doubts
 from modes.grasping.contact_forces import on_body
 from modes.grasping.loads import ListedCase, with_scene
 from modes.grasping.results import Holding, Preloaded, Release
@@ -88,12 +89,13 @@ class Holder:
             holds = preload.holds
         if holds is not False and any(m.max_force for m in self.statics.materials):
             holds = holds if within else within
+        doubt = doubts.changing(self.scene) if holds else None
         if not first and 0 < sure < could * (1 - 2 * ACCURACY):
             first = self._moving()
         first = first or self._limiting(limit) or (self._moving() if hold == "must_move" else ())
         return Holding(
             name,
-            holds,
+            None if doubt else holds,
             hold,
             analysis.marginal,
             within,
@@ -105,6 +107,7 @@ class Holder:
             could,
             first,
             preload,
+            doubt,
         )
 
     def _doubt(self, what: str) -> None:

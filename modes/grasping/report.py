@@ -52,6 +52,8 @@ def _verdict(case: Holding) -> str:
     if case.preload and case.holds is False:
         part = rounded(case.preload.factor, False)
         return f"DOES NOT HOLD with the stated preload: it gives at {part} times the load."
+    if case.doubt:
+        return f"MAY SLIP: {case.doubt}."
     if case.holds and case.hold == "can_hold":
         early = case.preload and case.preload.first_factor < 1
         shifts = ", though a contact gives on the way and the part shifts" if early else ""

@@ -87,6 +87,7 @@ class Holding:
     could_factor: float  # an upper bound, and so infinite where none was found
     lets_go_first: tuple[Release, ...]
     preload: Preloaded | None
+    doubt: str | None = optional()  # why `holds` is None, though the models alone say that it does
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """Grasps that balance their load at the start, and still lose the part."""
 
+import tomllib
+
 import pytest
 
 import modes
+from modes.case.source import example_text
 from modes.grasping.report import verdict
 
 WEIGHT = 0.5 * 9.81
@@ -36,3 +39,18 @@ def test_force_limits_are_not_vouched_for_on_a_turning_gripper():
     assert modes.grasp(wheel(1)).holds
     under = {"position": [0, 0.2], "angular_velocity": 20}  # presses with 45 N, not 4.9 N
     assert not modes.grasp(pinch(lean=1.0, gripper=under, max_force=5)).holds
+
+
+def test_a_load_that_grows_is_not_passed_on_its_first_value():
+    assert modes.grasp(pinch(preload=10, load=[{"body": "part", "force": [0, -1]}])).holds
+    found = modes.grasp(pinch(preload=10, load=[{"body": "part", "force": [0, "-200*t"]}]))
+    assert found.holds is None
+    assert verdict(found).startswith("MAY SLIP: it holds at t = 0")
+
+
+@pytest.mark.parametrize(("effort", "holds"), [("50 - 200*t", None), ("50 - 200*q", True)])
+def test_an_effort_that_fades_is_not_passed(effort, holds):
+    stated = tomllib.loads(example_text("grasp_jaws"))
+    stated["joint"][0]["effort"], stated["load_case"] = effort, []
+    found = modes.grasp(modes.Case(**stated))
+    assert (found.hold, found.holds) == ("must_hold", holds)
