@@ -1,9 +1,23 @@
 """Reasons not to say HOLDS of a grasp whose forces balance at the start."""
 
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from modes.budget import Budget
 from modes.case.expressions import Expression
 from modes.case.joints import Formula
 from modes.case.table import Varying
-from wrench.scene import Scene
+from modes.text import figure
+from wrench.grasp.preload import load_slowly, seated
+from wrench.grasp.statics import Statics
+from wrench.scene import Contact, Material, Scene
+from wrench.surfaces import FLAT
+
+MAX_COORDINATES = 120  # of the springs' model, whose matrices are dense
+SLIGHT = 1e-3  # [rad] a smaller tilt of a normal is less than any drawing's tolerance
+GROSS = 0.3  # [rad] after a larger one it is another grasp
 
 
 def changing(scene: Scene) -> str | None:
@@ -18,3 +32,43 @@ def changing(scene: Scene) -> str | None:
             "State its worst value, or use modes simulate"
         )
     return None
+
+
+def sagging(scene: Scene, statics: Statics, reach: float, budget: Budget) -> str | None:
+    """Soft contacts let the part move, which tilts their normals and so uses up friction."""
+    if (
+        not any(material.stiffness for material in statics.materials)
+        or any(contact.weight for contact in scene.contacts)
+        or len(statics.load) > MAX_COORDINATES
+    ):
+        return None
+    preload = np.array([material.preload for material in statics.materials])
+    preload = preload if preload.any() else seated(statics)
+    travel = load_slowly(statics, preload, lambda: False, 1.0).travel if preload.any() else None
+    if travel is None:
+        return None
+    tilts = travel / [min(reach, _bend(contact)) for contact in scene.contacts]
+    if tilts.max() < SLIGHT:
+        return None
+    if tilts.max() < GROSS:
+        narrowed = replace(statics, materials=list(map(_narrowed, statics.materials, tilts)))
+        if load_slowly(narrowed, preload, lambda: budget.spent, 1.0).factor >= 1:
+            return None
+    return (
+        f"the contacts are so soft that the load moves the part by {figure(travel.max(), 2)} m, "
+        "which may change the grasp enough to lose it. Squeeze harder, or use modes simulate"
+    )
+
+
+def _bend(contact: Contact) -> float:
+    """[m] the travel along the contact that turns its normal by a radian."""
+    a, b = contact.surface_a, contact.surface_b
+    return math.inf if FLAT in (a.kind, b.kind) else abs(a.radius + b.radius) or math.inf
+
+
+def _narrowed(material: Material, tilt: float) -> Material:
+    friction = material.friction
+    static, kinetic = (
+        math.tan(max(0.0, math.atan(mu) - tilt)) for mu in (friction.static, friction.kinetic)
+    )
+    return replace(material, friction=replace(friction, static=static, kinetic=kinetic))

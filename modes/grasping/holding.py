@@ -8,8 +8,8 @@ import numpy as np
 from modes.analysis import analyze, needs_inertia
 from modes.budget import Budget
 from modes.case.case import Case
-from modes.grasping import doubts
 from modes.grasping.contact_forces import on_body
+from modes.grasping.doubts import MAX_COORDINATES, changing, sagging
 from modes.grasping.loads import ListedCase, with_scene
 from modes.grasping.results import Holding, Preloaded, Release
 from modes.labels import labels_of
@@ -29,7 +29,6 @@ LOOSE = 0.02  # [of the factor] a wider gap, left by searches that did not finis
 STEPS = 4
 GLANCE = 0.5  # [s] for a first search; each further one gets five times as long
 RELAXED = 0.02  # [of the largest preload] a larger change on settling gets a warning
-MAX_COORDINATES = 120  # of the springs' model, whose matrices are dense
 UNSOLVED = Optimum("undecided")
 
 
@@ -89,7 +88,9 @@ class Holder:
             holds = preload.holds
         if holds is not False and any(m.max_force for m in self.statics.materials):
             holds = holds if within else within
-        doubt = doubts.changing(self.scene) if holds else None
+        doubt, reach = None, float(self.assembly.reach[self.slot])
+        if holds:
+            doubt = changing(self.scene) or sagging(self.scene, self.statics, reach, self.budget)
         if not first and 0 < sure < could * (1 - 2 * ACCURACY):
             first = self._moving()
         first = first or self._limiting(limit) or (self._moving() if hold == "must_move" else ())

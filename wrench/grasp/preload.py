@@ -35,6 +35,7 @@ class Loading:
     strained: bool  # whether that is a force limit
     forces: Array | None  # (contacts, 4) [N] along the rows, under the load itself
     settled: Array | None = None  # [N] the normal forces before any load
+    travel: Array | None = None  # [m] along each contact under the load, if stiffnesses are stated
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,7 @@ class _Rest:
     forces: Array
     mu: Array
     gone: Array  # which contacts slipped or lifted on the way here
+    travel: Array  # (contacts, 2): all the motion along each contact, shear and slip alike
 
 
 class _Springs:
@@ -52,8 +54,10 @@ class _Springs:
         materials, self.statics = statics.materials, statics
         self.unit, self.preloaded = float(preload.max()), preload > 0
         stated = np.array([material.stiffness or np.nan for material in materials])
-        stated[np.isnan(stated)] = 1.0 if np.isnan(stated).all() else np.nanmean(stated)
+        sized = not np.isnan(stated).all()
+        stated[np.isnan(stated)] = np.nanmean(stated) if sized else 1.0
         self.stiffness = stated / stated.max()
+        self.metres = (self.unit / stated.max()) ** (2 / 3) if sized else None  # of a deflection
         self.kinetic = np.array([material.friction.kinetic for material in materials])
         self.rows = statics.rows
         self.flat = self.rows.reshape(4 * len(materials), -1)
@@ -71,14 +75,16 @@ class _Springs:
         shear = friction / self._shear_stiffness(depth, normal)
         slipping = np.array([material.slipping for material in statics.materials])
         mu = np.where(slipping, self.kinetic, statics.mu)
-        return _Rest(np.c_[depth, shear], np.c_[normal, friction], mu, np.zeros(len(mu), bool))
+        gone = np.zeros(len(mu), bool)
+        return _Rest(np.c_[depth, shear], np.c_[normal, friction], mu, gone, shear[:, :2])
 
     def _shear_stiffness(self, depth: Array, normal: Array) -> Array:
         growth = self.statics.growth(np.maximum(normal, 1e-30) * self.unit)[:, 1:]
         return np.asarray((self.stiffness * np.sqrt(depth))[:, None] * growth**2)
 
     def moved(self, before: _Rest, shift: Array) -> _Rest:
-        deflection = before.deflection - self.rows @ shift
+        motion = self.rows @ shift
+        deflection = before.deflection - motion
         depth = np.maximum(deflection[:, 0], 0.0)
         normal = self.stiffness * depth**1.5
         stiffness = self._shear_stiffness(depth, normal)
@@ -90,7 +96,8 @@ class _Springs:
         slipped = (trial > before.mu * normal * (1 - AT_LIMIT)) & (before.mu > 0)
         slipped &= self.preloaded | (normal > IDLE)
         forces = np.c_[normal, stiffness * deflection[:, 1:]]
-        return _Rest(deflection, forces, before.mu, slipped | (self.preloaded & (depth == 0)))
+        gone = slipped | (self.preloaded & (depth == 0))
+        return _Rest(deflection, forces, before.mu, gone, before.travel - motion[:, 1:3])
 
     def settle(self, before: _Rest, factor: float) -> _Rest | None:
         """The next state of rest. A contact that slips drops to kinetic friction, and stays so."""
@@ -145,16 +152,18 @@ def seated(statics: Statics) -> Array:
     return np.asarray(np.where(normal > IDLE, normal, 0.0) * size)
 
 
-def load_slowly(statics: Statics, preload: Array, stop: Callable[[], bool]) -> Loading:
-    """Raise the load until the body goes, a force limit is passed, or `stop()` says so."""
+def load_slowly(
+    statics: Statics, preload: Array, stop: Callable[[], bool], until: float = math.inf
+) -> Loading:
+    """Raise the load until the body goes, a limit or the factor `until` is met, or `stop()`."""
     springs = _Springs(statics, preload)
     now = springs.settle(springs.start, 0.0)
     if now is None:
         return Loading(0.0, True, 0.0, (), False, None)
-    return replace(_raise_load(springs, now, stop), settled=now.forces[:, 0] * springs.unit)
+    return replace(_raise_load(springs, now, stop, until), settled=now.forces[:, 0] * springs.unit)
 
 
-def _raise_load(springs: _Springs, now: _Rest, stop: Callable[[], bool]) -> Loading:
+def _raise_load(springs: _Springs, now: _Rest, stop: Callable[[], bool], until: float) -> Loading:
     statics = springs.statics
     limits, size = statics.limits * (1 + 1e-9) / springs.unit, np.linalg.norm(statics.load)
     if (over := now.forces[:, 0] > limits).any():
@@ -164,7 +173,7 @@ def _raise_load(springs: _Springs, now: _Rest, stop: Callable[[], bool]) -> Load
     unit = springs.unit / float(size)  # the factor at which the load equals the preload
     found, stride = Loading(0.0, False, math.inf, (), False, None), STRIDE * unit
     for _ in range(MAX_STEPS):
-        if found.factor >= max(1.0, ENOUGH * unit) or stop():
+        if found.factor >= min(until, max(1.0, ENOUGH * unit)) or stop():
             break
         factor = found.factor + stride
         factor = 1.0 if found.factor < 1 < factor else factor
@@ -183,8 +192,10 @@ def _raise_load(springs: _Springs, now: _Rest, stop: Callable[[], bool]) -> Load
             )
         if after is None or ends:
             return replace(found, collapsed=True)
-        forces = after.forces * springs.unit if factor == 1 else found.forces
-        now, found = after, replace(found, factor=factor, forces=forces)
+        now, found = after, replace(found, factor=factor)
+        if factor == 1:
+            travel = None if springs.metres is None else springs.metres * np.hypot(*now.travel.T)
+            found = replace(found, forces=now.forces * springs.unit, travel=travel)
         stride = min(1.5 * stride, STRIDE * max(unit, 4 * factor))
     return found
 

@@ -54,3 +54,17 @@ def test_an_effort_that_fades_is_not_passed(effort, holds):
     stated["joint"][0]["effort"], stated["load_case"] = effort, []
     found = modes.grasp(modes.Case(**stated))
     assert (found.hold, found.holds) == ("must_hold", holds)
+
+
+@pytest.mark.parametrize(("stiffness", "holds"), [(1e3, None), (1e5, True), (1e8, True)])
+def test_soft_round_fingers_let_a_round_part_squeeze_out(stiffness, holds):
+    case = pinch(preload=10, stiffness=stiffness, radii=[0.02, 0.005])
+    assert modes.grasp(case).holds is holds
+    end = modes.simulate(case, model="compliant", until=0.2).to_dict()["final"]
+    assert (end["bodies"]["part"]["position"][1] > -0.005) == bool(holds)
+
+
+def test_a_small_sag_matters_near_the_limit():
+    near = {"preload": 1.02 * WEIGHT, "radii": [0.02, 0.005]}
+    assert modes.grasp(pinch(stiffness=1e9, **near)).holds
+    assert "so soft" in modes.grasp(pinch(stiffness=5e4, **near)).load_cases[0].doubt
