@@ -17,6 +17,7 @@ from wrench.surfaces import FLAT
 
 MAX_COORDINATES = 120  # of the springs' model, whose matrices are dense
 SLIGHT = 1e-3  # [rad] a smaller tilt of a normal is less than any drawing's tolerance
+SUDDEN = 2.0  # a load that comes at once overshoots by up to this factor on a spring
 GROSS = 0.3  # [rad] after a larger one it is another grasp
 
 
@@ -72,3 +73,26 @@ def _narrowed(material: Material, tilt: float) -> Material:
         math.tan(max(0.0, math.atan(mu) - tilt)) for mu in (friction.static, friction.kinetic)
     )
     return replace(material, friction=replace(friction, static=static, kinetic=kinetic))
+
+
+def sliding(statics: Statics) -> Statics | None:
+    """The same contacts with their kinetic friction, unless that changes nothing."""
+    materials = [
+        replace(m, friction=replace(m.friction, static=m.friction.kinetic))
+        for m in statics.materials
+    ]
+    return None if materials == statics.materials else replace(statics, materials=materials)
+
+
+def jolted(statics: Statics, first_factor: float, budget: Budget) -> str | None:
+    """The springs are loaded slowly, but a part that is let go of feels its weight at once."""
+    slick = sliding(statics)
+    if slick is None or first_factor >= SUDDEN:
+        return None
+    preload = np.array([material.preload for material in statics.materials])
+    if load_slowly(slick, preload, lambda: budget.spent, 1.0).factor >= 1:
+        return None
+    return (
+        "the preload carries a load that rises slowly, but a sudden one can start a slip that "
+        "kinetic friction does not stop. Squeeze harder"
+    )

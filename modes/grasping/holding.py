@@ -9,7 +9,7 @@ from modes.analysis import analyze, needs_inertia
 from modes.budget import Budget
 from modes.case.case import Case
 from modes.grasping.contact_forces import on_body
-from modes.grasping.doubts import MAX_COORDINATES, changing, sagging
+from modes.grasping.doubts import MAX_COORDINATES, changing, jolted, sagging, sliding
 from modes.grasping.loads import ListedCase, with_scene
 from modes.grasping.results import Holding, Preloaded, Release
 from modes.labels import labels_of
@@ -88,9 +88,7 @@ class Holder:
             holds = preload.holds
         if holds is not False and any(m.max_force for m in self.statics.materials):
             holds = holds if within else within
-        doubt, reach = None, float(self.assembly.reach[self.slot])
-        if holds:
-            doubt = changing(self.scene) or sagging(self.scene, self.statics, reach, self.budget)
+        doubt = self._misgiving(hold, preload) if holds else None
         if not first and 0 < sure < could * (1 - 2 * ACCURACY):
             first = self._moving()
         first = first or self._limiting(limit) or (self._moving() if hold == "must_move" else ())
@@ -110,6 +108,20 @@ class Holder:
             preload,
             doubt,
         )
+
+    def _misgiving(self, hold: Hold | None, preload: Preloaded | None) -> str | None:
+        reach = float(self.assembly.reach[self.slot])
+        if doubt := changing(self.scene) or sagging(self.scene, self.statics, reach, self.budget):
+            return doubt
+        if preload and hold == "can_hold":
+            return jolted(self.statics, preload.first_factor, self.budget)
+        if slick := sliding(self.statics):
+            whole = replace(slick, load=slick.load + slick.steady)
+            if least_squeeze(whole).status == "infeasible":
+                self.warnings.append(
+                    "it holds by static friction alone: a slip that a jolt starts may not stop"
+                )
+        return None
 
     def _doubt(self, what: str) -> None:
         self.undecided = True
