@@ -18,7 +18,7 @@ from modes.grasping.contact_forces import on_body
 from modes.grasping.lengths import length_of, point_of
 from modes.grasping.loads import AS_STATED, ListedCase, load_cases
 from modes.grasping.results import Grasp, Holding
-from modes.present import contact_points, swept
+from modes.present import DUST, contact_points, swept
 from modes.results import ContactPoint, Vector
 from modes.text import figure, listing
 from wrench.assemble import Assembly, assemble
@@ -117,7 +117,8 @@ class _Check:
         self.reach, d = float(self.assembly.reach[slot]), self.scene.dimension
         centre = case._state.bodies[self.body].position
         metres = case._metres if isinstance(case, ListedCase) else 1.0
-        self.origin = tuple(point_of(options, "origin", metres) or centre[:d])
+        own = np.where(np.abs(centre[:d]) > DUST * self.reach, centre[:d], 0.0).tolist()
+        self.origin = tuple(point_of(options, "origin", metres) or own)
         self.shift = (np.array(self.origin) - centre[:d]) / self.reach
         farthest = max((math.dist(c.point, self.origin) for c in self.contacts), default=0.0)
         farthest = farthest if farthest > self.reach / LENGTHS else self.reach

@@ -209,3 +209,7 @@ def test_printed_figures_err_on_the_safe_side():
         "12.35",
         "75",
     )
+
+
+def test_a_centroid_at_the_origin_is_given_as_zero():
+    assert grasp(modes.load("grasp_jaws")).quality.origin == (0, 0)
