@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from modes import files
-from modes.budget import DEFAULT_BUDGET
 from modes.output import terminal
 from modes.sweeping import output
 from modes.sweeping.ranges import parse_vary
@@ -16,7 +15,7 @@ from modes.sweeping.sweep import sweep
 
 from ._outputs import distinct, inputs, load_for_range, picture_check, plot_option
 from ._parallel import dask_option, jobs_option
-from .shared import LEVELS, UNDECIDED, each, json_option, set_option
+from .shared import LEVELS, UNDECIDED, budget_option, each, json_option, set_option
 
 
 @click.command("sweep")
@@ -34,14 +33,7 @@ from .shared import LEVELS, UNDECIDED, each, json_option, set_option
 @plot_option
 @jobs_option
 @dask_option
-@click.option(
-    "--budget",
-    type=click.FloatRange(min=0),
-    default=DEFAULT_BUDGET,
-    show_default=True,
-    metavar="SECONDS",
-    help="Time after which one point is undecided.",
-)
+@budget_option
 @json_option
 def command(
     case: str,
@@ -52,7 +44,10 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Find the values of a parameter at which the answer changes, or map two parameters."""
+    """Find the values of a parameter at which the answer changes, or map two parameters.
+
+    The budget is for each point.
+    """
     distinct(csv, plot)
 
     def job(source: str) -> int:
