@@ -25,6 +25,7 @@ _SPELLINGS = {
     "torsion": "torsion",
     "id": "id",
 }
+_OPTIONS = ("preload", "max-force", "mass", "fingertip")  # which a list cannot state
 _UNIT_WORDS = {"µm": "um", "μm": "um", "inch": "in", "inches": "in"}
 
 
@@ -84,7 +85,9 @@ class Source:
         # Grasps that ran together for want of their ids would seem far better than they are.
         if difflib.get_close_matches(heading[:50].lower(), ["grasp", "grasp_id"], 1, 0.75):
             raise self.error(f'the column {quoted(heading)} is unknown; did you mean "grasp"?')
-        self.warn(f'the column {quoted(heading)} is not used; a grasp\'s id goes in "grasp"')
+        option = re.sub(r"[\s_]+", "-", heading.partition("(")[0].strip().lower())
+        advice = f"give --{option}" if option in _OPTIONS else 'a grasp\'s id goes in "grasp"'
+        self.warn(f"the column {quoted(heading)} is not used; {advice}")
 
 
 @lru_cache(maxsize=1000)

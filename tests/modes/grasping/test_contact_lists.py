@@ -206,3 +206,8 @@ def test_arrays_of_the_wrong_shape():
         screen(ROWS[:, :3], ROWS[:, 3:6], 0.5)
     with pytest.raises(modes.ModesError, match="friction: has the shape"):
         screen(ROWS[None, :, :3], ROWS[None, :, 3:6], [0.5, 0.5])
+
+
+def test_an_unused_column_of_force_limits_names_its_option(tmp_path):
+    text = ",".join(NAMES) + ",Max force (N)\n" + BODY.replace("\n", ",2\n")
+    assert any("give --max-force" in w for w in load_contacts(saved(tmp_path, text)).warnings)
