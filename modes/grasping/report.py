@@ -54,12 +54,15 @@ def _verdict(case: Holding) -> str:
         return f"DOES NOT HOLD with the stated preload: it gives at {part} times the load."
     if case.doubt:
         return f"MAY SLIP: {case.doubt}."
+    narrow = ", but it is marginal: 1e-6 of the load can upset it" if case.marginal else ""
     if case.holds and case.hold == "can_hold":
         early = case.preload and case.preload.first_factor < 1
         shifts = ", though a contact gives on the way and the part shifts" if early else ""
-        return f"HOLDS with the stated preload{shifts}. Without it, that is not sure (can_hold)."
+        return (
+            f"HOLDS with the stated preload{shifts}{narrow}. "
+            "Without the preload, that is not sure (can_hold)."
+        )
     if case.holds:
-        narrow = ", but it is marginal: 1e-6 of the load can upset it" if case.marginal else ""
         return f"HOLDS (must_hold): forces balance the load, and no motion is possible{narrow}."
     if case.hold == "must_hold":
         return "UNDECIDED: it holds, but perhaps not within the force limits."

@@ -213,3 +213,11 @@ def test_printed_figures_err_on_the_safe_side():
 
 def test_a_centroid_at_the_origin_is_given_as_zero():
     assert grasp(modes.load("grasp_jaws")).quality.origin == (0, 0)
+
+
+def test_a_part_balanced_above_a_hard_pinch_is_called_marginal():
+    found = grasp(held(*PINCH, com=[0, 0, 0.02], inertia=[1e-4] * 3, preload=20))
+    assert "marginal" in verdict(found)
+    assert "marginal" not in verdict(
+        grasp(held(*PINCH, com=[0, 0, 0.02], inertia=[1e-4] * 3, preload=20, torsion=0.004))
+    )
