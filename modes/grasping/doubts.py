@@ -17,8 +17,11 @@ from wrench.surfaces import FLAT
 
 MAX_COORDINATES = 120  # of the springs' model, whose matrices are dense
 SLIGHT = 1e-3  # [rad] a smaller tilt of a normal is less than any drawing's tolerance
-SUDDEN = 2.0  # a load that comes at once overshoots by up to this factor on a spring
 GROSS = 0.3  # [rad] after a larger one it is another grasp
+
+
+def springs_apply(scene: Scene, statics: Statics) -> bool:
+    return len(statics.load) <= MAX_COORDINATES and not any(c.weight for c in scene.contacts)
 
 
 def changing(scene: Scene) -> str | None:
@@ -37,11 +40,7 @@ def changing(scene: Scene) -> str | None:
 
 def sagging(scene: Scene, statics: Statics, reach: float, budget: Budget) -> str | None:
     """Soft contacts let the part move, which tilts their normals and so uses up friction."""
-    if (
-        not any(material.stiffness for material in statics.materials)
-        or any(contact.weight for contact in scene.contacts)
-        or len(statics.load) > MAX_COORDINATES
-    ):
+    if not (any(m.stiffness for m in statics.materials) and springs_apply(scene, statics)):
         return None
     preload = np.array([material.preload for material in statics.materials])
     preload = preload if preload.any() else seated(statics)
@@ -75,24 +74,12 @@ def _narrowed(material: Material, tilt: float) -> Material:
     return replace(material, friction=replace(friction, static=static, kinetic=kinetic))
 
 
-def sliding(statics: Statics) -> Statics | None:
-    """The same contacts with their kinetic friction, unless that changes nothing."""
-    materials = [
-        replace(m, friction=replace(m.friction, static=m.friction.kinetic))
-        for m in statics.materials
-    ]
-    return None if materials == statics.materials else replace(statics, materials=materials)
-
-
-def jolted(statics: Statics, first_factor: float, budget: Budget) -> str | None:
-    """The springs are loaded slowly, but a part that is let go of feels its weight at once."""
-    slick = sliding(statics)
-    if slick is None or first_factor >= SUDDEN:
+def sliding(scene: Scene) -> Scene | None:
+    """The same scene with its kinetic friction, unless that changes nothing."""
+    if all(c.material.friction.static == c.material.friction.kinetic for c in scene.contacts):
         return None
-    preload = np.array([material.preload for material in statics.materials])
-    if load_slowly(slick, preload, lambda: budget.spent, 1.0).factor >= 1:
-        return None
-    return (
-        "the preload carries a load that rises slowly, but a sudden one can start a slip that "
-        "kinetic friction does not stop. Squeeze harder"
-    )
+    contacts = []
+    for contact in scene.contacts:
+        friction = replace(contact.material.friction, static=contact.material.friction.kinetic)
+        contacts.append(replace(contact, material=replace(contact.material, friction=friction)))
+    return replace(scene, contacts=tuple(contacts))

@@ -9,7 +9,7 @@ from modes.analysis import analyze, needs_inertia
 from modes.budget import Budget
 from modes.case.case import Case
 from modes.grasping.contact_forces import on_body
-from modes.grasping.doubts import MAX_COORDINATES, changing, jolted, sagging, sliding
+from modes.grasping.doubts import MAX_COORDINATES, changing, sagging, sliding, springs_apply
 from modes.grasping.loads import ListedCase, with_scene
 from modes.grasping.results import Holding, Preloaded, Release
 from modes.labels import labels_of
@@ -20,7 +20,7 @@ from wrench.assemble import assemble
 from wrench.grasp.forces import Optimum, greatest_factor, least_squeeze
 from wrench.grasp.preload import load_slowly, seated
 from wrench.grasp.statics import body_alone, whole_scene
-from wrench.scene import Load, Steady
+from wrench.scene import Load, Scene, Steady
 from wrench.vectors import ZERO, lift
 
 ACCURACY = 1e-3  # [of the factor] to which the end of `must_hold` is found
@@ -79,7 +79,6 @@ class Holder:
             within = None if limit is UNSOLVED or self.turning else self._within_limits(could)
             if within is None and not self.turning:
                 self._doubt("whether the forces are within their limits")
-        sure = 0.0 if hold is None or limit is UNSOLVED else self._sure(analysis, could)
         preload, first = self._preloaded(hold) if hold and not self.turning else (None, ())
         holds = {"must_hold": True, "must_move": False}.get(hold or "")
         strained = holds and any(r.how == "passes its force limit" for r in first)
@@ -88,7 +87,9 @@ class Holder:
             holds = preload.holds
         if holds is not False and any(m.max_force for m in self.statics.materials):
             holds = holds if within else within
-        doubt = self._misgiving(hold, preload) if holds else None
+        doubt = self._misgiving(hold) if holds else None
+        # Last, since it can use up the budget and settles no verdict.
+        sure = 0.0 if hold is None or limit is UNSOLVED else self._sure(analysis, could)
         if not first and 0 < sure < could * (1 - 2 * ACCURACY):
             first = self._moving()
         first = first or self._limiting(limit) or (self._moving() if hold == "must_move" else ())
@@ -109,19 +110,27 @@ class Holder:
             doubt,
         )
 
-    def _misgiving(self, hold: Hold | None, preload: Preloaded | None) -> str | None:
+    def _misgiving(self, hold: Hold | None) -> str | None:
         reach = float(self.assembly.reach[self.slot])
         if doubt := changing(self.scene) or sagging(self.scene, self.statics, reach, self.budget):
             return doubt
-        if preload and hold == "can_hold":
-            return jolted(self.statics, preload.first_factor, self.budget)
-        if slick := sliding(self.statics):
-            whole = replace(slick, load=slick.load + slick.steady)
-            if least_squeeze(whole).status == "infeasible":
-                self.warnings.append(
-                    "it holds by static friction alone: a slip that a jolt starts may not stop"
-                )
+        if (slick := sliding(self.scene)) and not self._holds_on(slick, hold):
+            return (
+                "it holds by static friction, but is not shown to with kinetic friction. "
+                "A jolt or a sudden load can start a slip that does not stop"
+            )
         return None
+
+    def _holds_on(self, scene: Scene, hold: Hold | None) -> bool:
+        """Whether it is held with other friction too, by rigid contacts or by its preload."""
+        case, share = with_scene(self.case, scene), self.budget.share(0.5)
+        if hold == "must_hold" and _until_known(case, share).hold == "must_hold":
+            return True
+        statics = replace(self.statics, materials=[c.material for c in scene.contacts])
+        preload = np.array([material.preload for material in statics.materials])
+        if self.turning or not (preload.any() and springs_apply(scene, statics)):
+            return False
+        return load_slowly(statics, preload, lambda: self.budget.spent, 1.0).factor >= 1
 
     def _doubt(self, what: str) -> None:
         self.undecided = True
@@ -217,7 +226,7 @@ class Holder:
             stated = seated(statics)
         if not stated.any():
             return None, ()
-        if any(c.weight for c in contacts) or len(statics.load) > MAX_COORDINATES:
+        if not springs_apply(self.scene, statics):
             self.warnings.append(
                 f"the preload is not used: its model takes no table, and {MAX_COORDINATES} "
                 "degrees of freedom at most"

@@ -70,25 +70,24 @@ def test_a_small_sag_matters_near_the_limit():
     assert "so soft" in modes.grasp(pinch(stiffness=5e4, **near)).load_cases[0].doubt
 
 
-@pytest.mark.parametrize(("preload", "holds"), [(15.1, None), (32, True)])
-def test_a_sudden_load_can_break_a_hold_by_static_friction(preload, holds):
+@pytest.mark.parametrize(("preload", "kinetic", "holds"), [(15.1, 0.45, None), (32, 0.7, True)])
+def test_a_sudden_load_can_break_a_hold_by_static_friction(preload, kinetic, holds):
     contacts = [
         {"between": ["part", "world"], "point": [-0.02 * s, 0.005 * s], "normal": [s, -0.2]}
         | {"preload": preload}
         for s in (1, -1)
     ]
     part = {"name": "part", "mass": 0.5, "inertia": 2e-4, "position": [0.01, 0]}
-    case = modes.Case(friction={"static": 0.8, "kinetic": 0.45}, body=[part], contact=contacts)
+    case = modes.Case(friction={"static": 0.8, "kinetic": kinetic}, body=[part], contact=contacts)
     found = modes.grasp(case)
     assert (found.load_cases[0].preload.holds, found.holds) == (True, holds)
     end = modes.simulate(case, model="compliant", until=0.05).to_dict()["final"]
     assert (end["bodies"]["part"]["position"][1] > -1e-4) == bool(holds)
 
 
-@pytest.mark.parametrize(("kinetic", "warned"), [(0.05, True), (0.06, False)])
-def test_jaws_that_need_static_friction_get_a_warning(kinetic, warned):
+@pytest.mark.parametrize(("kinetic", "holds"), [(0.05, None), (0.06, True)])
+def test_jaws_that_need_static_friction_are_not_passed(kinetic, holds):
     stated = tomllib.loads(example_text("grasp_jaws"))  # m g / (2 x 50 N) = 0.0589
     stated |= {"friction": {"static": 0.1, "kinetic": kinetic}, "load_case": []}
     found = modes.grasp(modes.Case(**stated))
-    assert found.holds
-    assert any("static friction alone" in warning for warning in found.warnings) == warned
+    assert (found.hold, found.holds) == ("must_hold", holds)
