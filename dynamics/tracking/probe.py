@@ -97,7 +97,7 @@ def _room(
     if kind == FLAT:
         inward = unrotate(pose[1], rotate(other_turn, get(other.inward, 0)))
         room, hollow = _on_face(f, add(here, mul(slack, inward)), sides)
-        return room + (slack if hollow else beyond)
+        return float(room + (slack if hollow else beyond))
     room = math.inf
     if kind == TUBE:
         room = f.extent - abs(dot(offset, axis)) + beyond
@@ -107,8 +107,8 @@ def _room(
     for i in range(f.spokes[0], f.spokes[1]):
         leaning = max(leaning, dot(facing, get(spokes[i], 0)))
     if other.surface.kind == BALL and _round(other) and other.spokes[0] == other.spokes[1]:
-        return min(room, -leaning * float(other.surface.radius))
-    return min(room, (LEVEL - leaning) * size)
+        return float(min(room, -leaning * other.surface.radius))
+    return float(min(room, (LEVEL - leaning) * size))
 
 
 @register_jitable

@@ -11,11 +11,12 @@ from modes.fallback.protocol import Protocol, design
 from modes.fallback.run import Run, run
 from modes.fallback.starts import Start, mode_start, own_start
 from modes.present import motions
-from modes.results import Compliant
+from modes.results import UNFINISHED, Compliant
 from modes.search.level import Solved
 from modes.text import listing
 
 UNRESOLVED = 1e-5  # [of the run's typical speed] a slower mean motion is integration error
+RUNAWAY = 1e3  # [of the drive's speed] a body this fast is falling, not being driven
 _REASONS = {
     "mode": "every stiffness and both disturbances give this mode",
     "impact": "the peak force grows with the stiffness, while its impulse stays the same",
@@ -44,7 +45,7 @@ class _Bench:
                 ]
             except Stalled as error:
                 self.stalled = True
-                return Judgement("unresolved", why=f"a run did not finish: {error}"), None
+                return Judgement("unresolved", why=f"{UNFINISHED}: {error}"), None
             judgements.append(judge(assembly, runs, self.protocol.load))
         first, second = judgements
         if first != second:
@@ -66,6 +67,9 @@ def experiment(solved: Solved, budget: Budget) -> tuple[Compliant, list[str]]:
             "bodies spring away from them before the loads act; check the preloads"
         )
     judgement, last = bench.trial(start, "from the case's own state")
+    if bench.stalled:
+        advice = "give a larger budget" if budget.spent else "it says nothing about this case"
+        warnings.append(f"in the compliant model {judgement.why}; {advice}")
     if judgement.outcome == "mode" and judgement.mode not in [f.mode for f in solved.families]:
         why = f"the runs look like {judgement.mode}, which the rigid model rules out"
         judgement = Judgement("unresolved", why=why)
@@ -92,7 +96,12 @@ def experiment(solved: Solved, budget: Budget) -> tuple[Compliant, list[str]]:
         size = np.r_[1.0, 1.0, 1.0, np.full(3, protocol.length)]
         typical = protocol.travel / protocol.duration / protocol.slowing
         twists[np.abs(twists) * size < UNRESOLVED * typical] = 0.0
-        bodies = motions(scene, twists[:, list(scene.axes)], "quasistatic")
+        if protocol.driven and (np.abs(twists) * size).max() > RUNAWAY * typical:
+            warnings.append(
+                "in the compliant model a body falls away, so it has no settled velocity"
+            )
+        else:
+            bodies = motions(scene, twists[:, list(scene.axes)], "quasistatic")
     result = Compliant(
         judgement.outcome,
         judgement.mode,

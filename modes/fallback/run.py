@@ -7,7 +7,7 @@ import numpy as np
 
 from dynamics.simulator import Scales, Simulator
 from modes.budget import Budget
-from modes.fallback.protocol import DISTURBANCE, Protocol
+from modes.fallback.protocol import DISTURBANCE, UNEVENNESS, Protocol
 from modes.fallback.starts import Start
 from wrench.assemble import Assembly
 from wrench.vectors import Array, lift
@@ -64,6 +64,10 @@ def run(
         nudge[list(scene.axes)] = generic.uniform(0.3, 1.0, len(scene.axes))
         nudge *= sign * DISTURBANCE * fine
         simulator.displace(body, nudge[:3], nudge[3:] / protocol.length)
+    if protocol.driven and not start.loaded:
+        unevenness = 1 + sign * UNEVENNESS * generic.uniform(-1.0, 1.0, len(scene.contacts))
+        simulator.contacts["static"] *= unevenness
+        simulator.contacts["kinetic"] *= unevenness
 
     simulator.ramp = 0.0 if start.loaded else protocol.ramp
     begin = 2 * simulator.ramp if protocol.driven else 0.0
@@ -76,7 +80,13 @@ def run(
         simulator.rejoin()
         for _ in simulator.steps(begin, lambda: budget.spent):
             pass
-        simulator.twists[:] += drive
+        # A sudden start would knock a body ahead that nothing slows down again.
+        rise, still = protocol.duration / 10, simulator.bodies.copy()
+        simulator.bodies["acceleration"] += drive[:, :3] / rise
+        simulator.bodies["angular_acceleration"] += drive[:, 3:] / rise
+        for _ in simulator.steps(begin := begin + rise, lambda: budget.spent):
+            pass
+        simulator.bodies[:] = still
     simulator.rejoin()
 
     times, pressures, twists, ends = [], [], [], []

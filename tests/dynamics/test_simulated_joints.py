@@ -7,7 +7,7 @@ from pytest import approx
 from scipy.special import ellipk
 
 import modes
-from modes.motion.simulate import simulate
+from modes import simulate
 
 
 def joint(name, child, parent, kind, point, **more):

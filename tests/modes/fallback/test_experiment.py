@@ -6,6 +6,7 @@ from pytest import approx
 from random_scenes import transformed
 
 import modes
+from dynamics.simulator import Stalled
 
 
 def compliant(example, **parameters):
@@ -79,6 +80,26 @@ def test_each_of_several_bodies_gets_its_own_fate():
     (tight, first), (loose, second) = wedge("tight", 0, preload=6 * G), wedge("loose", 2)
     found = compliant(modes.Case(body=[tight, loose], contact=first + second))
     assert found.mode == "RRSrSl" and len(found.persistent) == 4
+
+
+def test_runs_that_are_cut_short_are_not_taken_for_a_result(monkeypatch):
+    def stall(*_):
+        raise Stalled("the integrator failed")
+
+    monkeypatch.setattr("modes.fallback.experiment.run", stall)
+    result = modes.analyze(modes.load("painleve"))
+    assert result.answer.outcome == "unresolved" and "did not finish" in result.warnings[0]
+
+
+def test_a_pushed_disc_is_not_knocked_ahead():
+    disc = {"name": "disc", "shape": {"circle": 0.1}, "position": [0, 0.1], "mass": 1}
+    wall = {"name": "wall", "kind": "driven", "velocity": [0.05, 0]}
+    touching = [
+        contact("disc", "world", [0, 0], [0, 1]),
+        contact("disc", "wall", [-0.1, 0.1], [1, 0]),
+    ]
+    found = compliant(modes.Case(friction=0.3, body=[disc, wall], contact=touching))
+    assert (found.mode, found.bodies["disc"].velocity[0]) == ("RSl", approx(0.05, rel=0.01))
 
 
 def test_a_blocked_pusher_jams():
