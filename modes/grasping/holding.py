@@ -9,6 +9,7 @@ from modes.analysis import analyze, needs_inertia
 from modes.budget import Budget
 from modes.case.case import Case
 from modes.grasping.contact_forces import on_body
+from modes.grasping.doubts import MAX_COORDINATES, changing, sagging, sliding, springs_apply
 from modes.grasping.loads import ListedCase, with_scene
 from modes.grasping.results import Holding, Preloaded, Release
 from modes.labels import labels_of
@@ -19,7 +20,7 @@ from wrench.assemble import assemble
 from wrench.grasp.forces import Optimum, greatest_factor, least_squeeze
 from wrench.grasp.preload import load_slowly, seated
 from wrench.grasp.statics import body_alone, whole_scene
-from wrench.scene import Load, Steady
+from wrench.scene import Load, Scene, Steady
 from wrench.vectors import ZERO, lift
 
 ACCURACY = 1e-3  # [of the factor] to which the end of `must_hold` is found
@@ -28,7 +29,6 @@ LOOSE = 0.02  # [of the factor] a wider gap, left by searches that did not finis
 STEPS = 4
 GLANCE = 0.5  # [s] for a first search; each further one gets five times as long
 RELAXED = 0.02  # [of the largest preload] a larger change on settling gets a warning
-MAX_COORDINATES = 120  # of the springs' model, whose matrices are dense
 UNSOLVED = Optimum("undecided")
 
 
@@ -40,6 +40,7 @@ class Holder:
         self.statics = whole_scene(self.assembly, self.slot)
         self.warnings: list[str] = []
         self.undecided = False
+        self.turning = any(any(state.angular_velocity) for state in case._state.bodies)
         self._beyond: Analysis | None = None  # at the least factor that was not sure to hold
 
     def holding(self, name: str) -> Holding:
@@ -62,6 +63,11 @@ class Holder:
                 if moving
                 else "the drive does not simply carry the bodies; see modes analyze"
             )
+        elif self.turning:
+            self.warnings.append(
+                "a driven body turns, and only the rigid verdict allows for the centripetal load; "
+                "to use a preload or max_force, fix that body and state the load in a [[load_case]]"
+            )
         squeeze = least_squeeze(alone)
         if squeeze.status == "undecided":
             self._doubt("the least squeeze")
@@ -70,11 +76,10 @@ class Holder:
         could = 0.0 if limit.status == "infeasible" else could
         within = None
         if any(m.max_force for m in self.statics.materials) and hold in ("must_hold", "can_hold"):
-            within = None if limit is UNSOLVED else self._within_limits(could)
-            if within is None:
+            within = None if limit is UNSOLVED or self.turning else self._within_limits(could)
+            if within is None and not self.turning:
                 self._doubt("whether the forces are within their limits")
-        sure = 0.0 if hold is None or limit is UNSOLVED else self._sure(analysis, could)
-        preload, first = self._preloaded(hold) if hold else (None, ())
+        preload, first = self._preloaded(hold) if hold and not self.turning else (None, ())
         holds = {"must_hold": True, "must_move": False}.get(hold or "")
         strained = holds and any(r.how == "passes its force limit" for r in first)
         # How jaws bed in is an assumption, so with efforts alone the springs settle no verdict.
@@ -82,12 +87,15 @@ class Holder:
             holds = preload.holds
         if holds is not False and any(m.max_force for m in self.statics.materials):
             holds = holds if within else within
+        doubt = self._misgiving(hold) if holds else None
+        # Last, since it can use up the budget and settles no verdict.
+        sure = 0.0 if hold is None or limit is UNSOLVED else self._sure(analysis, could)
         if not first and 0 < sure < could * (1 - 2 * ACCURACY):
             first = self._moving()
         first = first or self._limiting(limit) or (self._moving() if hold == "must_move" else ())
         return Holding(
             name,
-            holds,
+            None if doubt else holds,
             hold,
             analysis.marginal,
             within,
@@ -99,7 +107,30 @@ class Holder:
             could,
             first,
             preload,
+            doubt,
         )
+
+    def _misgiving(self, hold: Hold | None) -> str | None:
+        reach = float(self.assembly.reach[self.slot])
+        if doubt := changing(self.scene) or sagging(self.scene, self.statics, reach, self.budget):
+            return doubt
+        if (slick := sliding(self.scene)) and not self._holds_on(slick, hold):
+            return (
+                "it holds by static friction, but is not shown to with kinetic friction. "
+                "A jolt or a sudden load can start a slip that does not stop"
+            )
+        return None
+
+    def _holds_on(self, scene: Scene, hold: Hold | None) -> bool:
+        """Whether it is held with other friction too, by rigid contacts or by its preload."""
+        case, share = with_scene(self.case, scene), self.budget.share(0.5)
+        if hold == "must_hold" and _until_known(case, share).hold == "must_hold":
+            return True
+        statics = replace(self.statics, materials=[c.material for c in scene.contacts])
+        preload = np.array([material.preload for material in statics.materials])
+        if self.turning or not (preload.any() and springs_apply(scene, statics)):
+            return False
+        return load_slowly(statics, preload, lambda: self.budget.spent, 1.0).factor >= 1
 
     def _doubt(self, what: str) -> None:
         self.undecided = True
@@ -195,7 +226,7 @@ class Holder:
             stated = seated(statics)
         if not stated.any():
             return None, ()
-        if any(c.weight for c in contacts) or len(statics.load) > MAX_COORDINATES:
+        if not springs_apply(self.scene, statics):
             self.warnings.append(
                 f"the preload is not used: its model takes no table, and {MAX_COORDINATES} "
                 "degrees of freedom at most"
