@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from numba.core import event
 
 
-class _Once(event.Listener):
+class _Once(event.Listener):  # type: ignore[misc]
     def __init__(self, tell: Callable[[], None]) -> None:
         self._tell, self._told = tell, False
 
@@ -22,5 +22,5 @@ class _Once(event.Listener):
 @contextmanager
 def before_compiling(tell: Callable[[], None]) -> Iterator[None]:
     """Call `tell` when compiling first begins. Code that is loaded from the cache does not."""
-    with event.install_listener("numba:compile", _Once(tell)):  # type: ignore[no-untyped-call]
+    with event.install_listener("numba:compile", _Once(tell)):
         yield
