@@ -15,8 +15,7 @@ def milp_modes(assembly, level, seconds):
     """The modes found, and whether HiGHS proved in time that there are no more."""
     problem, end = pose(assembly, level, work=False), time.process_time() + seconds
     highs, rows = highspy.Highs(), problem.equations
-    for option, value in {"output_flag": False, "threads": 1}.items():
-        highs.setOptionValue(option, value)
+    highs.setOptionValue("output_flag", False)
     lower = np.r_[np.full(problem.size - 1, -BIG), 1.0]
     highs.addVars(problem.size, lower, np.r_[np.full(problem.size - 1, BIG), 1.0])
     zeros = np.zeros(rows.shape[0])

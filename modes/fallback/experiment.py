@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dynamics.compiling import before_compiling
 from dynamics.simulator import Stalled
 from modes.budget import Budget
 from modes.fallback.judge import Judgement, after_impact, judge
@@ -66,7 +67,8 @@ def experiment(solved: Solved, budget: Budget) -> tuple[Compliant, list[str]]:
             "preload: these forces cannot balance each other within their friction cones, so the "
             "bodies spring away from them before the loads act; check the preloads"
         )
-    judgement, last = bench.trial(start, "from the case's own state")
+    with before_compiling(lambda: budget.report("compiling the simulator, on first use only")):
+        judgement, last = bench.trial(start, "from the case's own state")
     if bench.stalled:
         advice = "give a larger budget" if budget.spent else "it says nothing about this case"
         warnings.append(f"in the compliant model {judgement.why}; {advice}")

@@ -15,7 +15,9 @@ def headline(analysis: Analysis) -> str:
         return f"{_trouble(level)}; {_compliant(analysis, level)}."
     if answer.outcome == "undecided":
         known = {"can_hold": "; it can stay in place, but may not", "must_move": "; it must move"}
-        return f"Undecided: not every mode could be settled{known.get(analysis.hold or '', '')}."
+        found = listing([brief(mode.mode) for mode in level.modes], 3)
+        opening = f"{found} can happen, but not every other" if found else "not every"
+        return f"Undecided: {opening} mode could be settled{known.get(analysis.hold or '', '')}."
     if analysis.hold == "must_hold":
         if analysis.marginal is not False:
             how = "only just: a tiny extra load would move it"

@@ -53,7 +53,6 @@ class Simplex:
             "output_flag": False,
             "presolve": "off",  # it would discard the basis and the ray
             "solver": "simplex",
-            "threads": 1,
             "simplex_scale_strategy": 0,  # the problem is scaled already
             "simplex_dual_edge_weight_strategy": 1,  # Devex: exact weights cost more than they save
             # With no cost to minimise, a perturbed one only makes it wander among feasible points.

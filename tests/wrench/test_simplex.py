@@ -1,0 +1,20 @@
+import highspy
+
+import modes
+from wrench.assemble import assemble
+from wrench.problem import pose
+from wrench.solvers.simplex import Simplex
+
+
+def test_it_runs_after_another_user_of_highs_has_chosen_the_threads():
+    """HiGHS has one pool of threads for the process, and refuses to run with any other number."""
+    highspy.Highs.resetGlobalScheduler(True)
+    other = highspy.Highs()
+    other.setOptionValue("output_flag", False)
+    other.setOptionValue("threads", 2)
+    other.addVar(0, 1)
+    other.run()
+    case = modes.load("ladder")
+    problem = pose(assemble(case._scene, case._state), "quasistatic")
+    assert Simplex(problem, "quick").solve().x is not None
+    highspy.Highs.resetGlobalScheduler(True)
