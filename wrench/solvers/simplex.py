@@ -136,6 +136,8 @@ class Simplex:
         highs.setOptionValue("time_limit", highs.getRunTime() + self.seconds() + GRACE)
         highs.run()
         status = highs.getModelStatus()
+        if status == Status.kUnknown and not afresh:  # a stale basis is the usual cause
+            return self.solve(afresh=True)
         if status == Status.kOptimal:
             solution = highs.getSolution()
             x = self._point(solution)
