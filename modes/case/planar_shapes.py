@@ -26,12 +26,7 @@ def read_figure(body: Table) -> Drawing | None:
 
 
 def _shape(table: Table) -> Shape:
-    kinds = [kind for kind in KINDS if kind in table]
-    if len(kinds) != 1:
-        raise table.error(
-            "", f"needs exactly one of {', '.join(KINDS)}; for several, give a list of shapes"
-        )
-    kind = kinds[0]
+    kind = table.shape_kind(KINDS)
     value = table.data[kind]
     if kind == "box":
         w, h, _ = table.components(kind, value, units.LENGTH, "positive")

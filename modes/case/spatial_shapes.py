@@ -27,12 +27,7 @@ def read_figure(body: Table) -> Solid | None:
 
 
 def _shape(table: Table) -> Shape:
-    kinds = [kind for kind in KINDS if kind in table]
-    if len(kinds) != 1:
-        raise table.error(
-            "", f"needs exactly one of {', '.join(KINDS)}; for several, give a list of shapes"
-        )
-    kind = kinds[0]
+    kind = table.shape_kind(KINDS)
     if kind == "mesh":
         return _mesh(table)
     table.refuse(["scale"], f"is for a mesh; give the {kind} its size directly")

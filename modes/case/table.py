@@ -130,6 +130,14 @@ class Table:
             raise self.error(key, f"{quoted(value)} is unknown; {offer(value, choices, 'choices')}")
         return value
 
+    def shape_kind(self, kinds: Sequence[str]) -> str:
+        given = [kind for kind in kinds if kind in self]
+        if len(given) != 1:
+            raise self.error(
+                "", f"needs exactly one of {', '.join(kinds)}; for several, give a list of shapes"
+            )
+        return given[0]
+
     def table(self, key: str, schema: type | None) -> "Table":
         return Table(self.data.get(key, {}), self._place(key), schema, self.context)
 
