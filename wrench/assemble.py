@@ -10,6 +10,7 @@ and the bodies obey  M dz/dt = load - gyroscopic + Σ Jᵀ f,  summed over conta
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class Rows:
     def of(self, block: int) -> slice:
         return slice(int(self.starts[block]), int(self.starts[block + 1]))
 
-    @property
+    @cached_property
     def owners(self) -> Indices:
         """The block of each row."""
         return np.repeat(np.arange(len(self.points)), np.diff(self.starts))

@@ -87,6 +87,8 @@ class _Searcher:
         descent, count = self.descent, len(self.descent.cells)
         nodes, probe, lemma = FIRST_DESCENT, FIRST_PROBE, None
         trail: list[Branch] = []
+        if len(descent.problem.assembly.reach) == 1:  # one body's contacts all depend on each other
+            return descent.explore(self.limit(10**18))
         while lemma is None and not self.budget.spent:
             lemma = descent.explore(self.limit(count + nodes, self._ready_to_probe), trail)
             fixed = -1
