@@ -1,7 +1,7 @@
 """`analyze`: the quasistatic level, then the rigid dynamic one, then compliant contacts."""
 
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import get_args
 
 import numpy as np
@@ -22,7 +22,7 @@ from modes.text import listing
 from modes.verdicts import hold_verdict, in_motion, out_of_range
 from wrench.assemble import Assembly, assemble, with_twists
 from wrench.linkage import in_step
-from wrench.problem import STILL, pose
+from wrench.problem import STILL, Problem, pose
 from wrench.scene import BodyState, Scene, State
 
 
@@ -136,13 +136,16 @@ class Study:
         self.assembly = assemble(self.scene, self.case._state)
         self.moving = in_motion(self.scene, self.case._state)
         self.driven = self.scene.driven
-        self.static = pose(self.assembly, "quasistatic")
         self.equilibrium = (
             None if self.moving or self.driven else in_equilibrium(self.static, self.budget)
         )
         self.marginal = (
             is_marginal(self.static, self.budget.share(0.4)) if self.equilibrium else None
         )
+
+    @cached_property
+    def static(self) -> Problem:
+        return pose(self.assembly, "quasistatic")
 
     def _solve(self, assembly: Assembly, level: RigidLevel, share: float = 1.0) -> Solved:
         solved = solve_level(assembly, level, self.budget.share(share), self.solver)

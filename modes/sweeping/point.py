@@ -22,7 +22,7 @@ from modes.sweeping.slack import Slacks, slacks
 from modes.verdicts import in_motion, verdict_of
 from modes.workers import Workers
 from wrench.assemble import Assembly
-from wrench.problem import closing, pose
+from wrench.problem import closing
 
 PointVerdict = Verdict | Literal["invalid"]
 Values = tuple[float, ...]
@@ -54,8 +54,6 @@ class _Levels(Study):
         self.case, self.budget, self.solver, self.solved = row.case, budget, "search", []
         self.row, self.assembly, self.scene, self.warnings = row, row.assembly, row.case._scene, []
         self.moving, self.driven = in_motion(self.scene, self.case._state), self.scene.driven
-        if self.scene.without_inertia:
-            self.static = pose(self.assembly, "quasistatic")
 
     def _solve(self, assembly: Assembly, level: RigidLevel, share: float = 1.0) -> Solved:
         solved = Solved(level, self.row.pose(assembly, level), "impact")

@@ -44,3 +44,14 @@ def test_a_rounded_velocity_is_queried():
 def test_a_centre_of_mass_off_the_table_s_patch_is_queried():
     part = {"name": "part", "shape": {"box": [1, 1]}, "com": [0.3, 0], "mass": 1, "inertia": 0.1}
     assert "table_patch" in modes.Case(view="top", table_friction=0.3, body=[part]).warnings[0]
+
+
+def test_a_sweep_into_a_weightless_shim_is_undecided_there():
+    bodies = [
+        {"name": "shim", "shape": {"box": [1, 0.02]}, "position": [0, 0.01], "mass": "10^power"},
+        {"name": "block", "shape": {"box": [1, 0.2]}, "position": [0, 0.12], "mass": 1000},
+        {"name": "floor", "kind": "fixed", "shape": {"plane": [0, 1]}},
+    ]
+    case = modes.Case(friction=0.5, parameters={"power": 0}, body=bodies)
+    intervals = modes.sweep(case, {"power": (-6, 0, 4)}).intervals
+    assert [interval.verdict for interval in intervals] == ["undecided", "unique"]
