@@ -5,8 +5,6 @@ from typing import Literal
 
 from modes.results import ContactPoint, Hold, Result, Vector, optional
 
-Norm = Literal["L1", "Linf"]
-
 
 @dataclass(frozen=True)
 class Epsilon:

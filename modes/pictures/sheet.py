@@ -24,7 +24,7 @@ Destination = str | PathLike[str]
 
 # The colours of Okabe and Ito. No meaning rests on colour alone: each has a line style or a hatch.
 INK, GREY, PALE = "#1a1a1a", "#666666", "#e6e6e6"
-BLUE, SKY, GREEN, YELLOW = "#0072B2", "#56B4E9", "#009E73", "#F0E442"
+BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
 ORANGE, RED, PURPLE = "#E69F00", "#D55E00", "#CC79A7"
 
 FORMATS = (".svg", ".png", ".pdf")

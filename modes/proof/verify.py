@@ -14,7 +14,7 @@ from modes.errors import CaseError, ModesError, quoted
 from modes.files import read_text
 from modes.labels import brief, split_mode
 from modes.results import Hold, RigidLevel, Verification
-from modes.search.lemmas import resolve
+from modes.search.lemmas import resolve, whole_mode
 from modes.text import listing
 from modes.verdicts import hold_verdict, in_motion, out_of_range, verdict_of
 from wrench.assemble import assemble, with_twists
@@ -180,8 +180,7 @@ class _LevelChecker:
         if "mode" in step:
             if step["mode"] not in self.modes:
                 raise _Invalid(f"uses the mode {quoted(step['mode'])}, which has no witness")
-            pairs = enumerate(zip(self.problem.laws, self.modes[step["mode"]], strict=True))
-            return {i: frozenset(law.labelled(cell.label)) for i, (law, cell) in pairs}
+            return whole_mode(self.problem.laws, self.modes[step["mode"]])
         if "split" in step:
             contact, cases = _index(step["split"], len(self.problem.laws)), []
             whole = self.problem.laws[contact].cell(step["cell"])

@@ -8,7 +8,7 @@ import numpy as np
 
 from wrench.assemble import Indices
 from wrench.evidence import Assumptions
-from wrench.friction import Cell
+from wrench.friction import Cell, Law
 from wrench.vectors import Array
 
 
@@ -55,6 +55,12 @@ class Split(Lemma):
     contact: int
     whole: Cell
     cases: dict[str, Lemma]  # by the name of the part
+
+
+def whole_mode(laws: Sequence[Law], cells: Sequence[Cell]) -> dict[int, frozenset[Cell]]:
+    """The assumptions that spell out the mode of these cells, in any of its sectors."""
+    pairs = enumerate(zip(laws, cells, strict=True))
+    return {i: frozenset(law.labelled(cell.label)) for i, (law, cell) in pairs}
 
 
 def resolve(contact: int, whole: Cell, cases: Sequence[Assumptions]) -> dict[int, frozenset[Cell]]:

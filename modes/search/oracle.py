@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from modes.search.lemmas import Doubt, Found, Refuted
+from modes.search.lemmas import Doubt, Found, Refuted, whole_mode
 from wrench.evidence import CLOSE, Combination, witness_margin
 from wrench.friction import Cell
 from wrench.problem import Problem
@@ -112,11 +112,11 @@ class Oracle:
         margin = None if x is None else witness_margin(self.problem, cells, x)
         if x is None or margin is None:
             return None
-        return Found(self._whole_mode(cells), tuple(cells), x, margin)
+        return Found(whole_mode(self.problem.laws, cells), tuple(cells), x, margin)
 
     def doubt(self, cells: Sequence[Cell]) -> Doubt:
         self.timed_out |= self.seconds() <= 0
-        return Doubt(self._whole_mode(cells))
+        return Doubt(whole_mode(self.problem.laws, cells))
 
     def cut(self, program: Simplex, cells: Sequence[Cell], x: Array, excess: float) -> bool:
         """Add a tangent plane wherever x is this far outside a round cone; whether it was."""
@@ -127,10 +127,6 @@ class Oracle:
                 program.tighten(index, cell, plane)
                 added = True
         return added
-
-    def _whole_mode(self, cells: Sequence[Cell]) -> dict[int, frozenset[Cell]]:
-        pairs = enumerate(zip(self.problem.laws, cells, strict=True))
-        return {i: frozenset(law.labelled(cell.label)) for i, (law, cell) in pairs}
 
     def _attempts(self, cells: Sequence[Cell]) -> Iterator[Outcome]:
         if self.problem.size > LARGE:

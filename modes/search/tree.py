@@ -41,7 +41,7 @@ def search(problem: Problem, budget: Budget, learn: bool = True) -> Findings:
     oracle = Oracle(problem, lambda: budget.left)
     reduction = oracle.reduce() if learn and not budget.spent else None
     searcher = _Searcher(Descent(oracle, learn), budget)
-    proof = searcher.run() if learn else searcher.descent.explore(searcher.limit(10**18))
+    proof = searcher.run()
     descent = searcher.descent
     return Findings(
         list(descent.found.values()),
@@ -87,7 +87,8 @@ class _Searcher:
         descent, count = self.descent, len(self.descent.cells)
         nodes, probe, lemma = FIRST_DESCENT, FIRST_PROBE, None
         trail: list[Branch] = []
-        if len(descent.problem.assembly.reach) == 1:  # one body's contacts all depend on each other
+        # Probing needs lemmas, and is no help on one body, whose contacts all depend on each other.
+        if not descent.learn or len(descent.problem.assembly.reach) == 1:
             return descent.explore(self.limit(10**18))
         while lemma is None and not self.budget.spent:
             lemma = descent.explore(self.limit(count + nodes, self._ready_to_probe), trail)

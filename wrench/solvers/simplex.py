@@ -30,7 +30,6 @@ class Outcome:
 
     x: Array | None = None
     y: Array | None = None
-    infeasible: bool = False
     unbounded: bool = False
 
 
@@ -146,7 +145,7 @@ class Simplex:
             return Outcome(x, self._multipliers(np.array(solution.row_dual)))
         if status == Status.kInfeasible:
             _, exists, ray = highs.getDualRay()
-            return Outcome(y=self._multipliers(ray) if exists else None, infeasible=True)
+            return Outcome(y=self._multipliers(ray) if exists else None)
         return Outcome(unbounded=status == Status.kUnbounded)
 
     def solve_with_some_of(self, columns: list[int]) -> Outcome:
