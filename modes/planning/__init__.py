@@ -1,0 +1,1 @@
+"""The planner: contact-mode sequences that take a body to a goal."""
