@@ -1,13 +1,14 @@
-"""Ideal joints, as scalar constraints between two bodies."""
+"""Joints, as scalar constraints between two bodies."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from wrench.bearings import Bearing
 from wrench.vectors import ZERO, Quat, Vec, add, cross, dot, rotate, sub
 
-SHIFT, TILT, TWIST = 0, 1, 2
+SHIFT, TILT, TWIST, SWIVEL = 0, 1, 2, 3
 
 Effort = Callable[[float, float, float], float]  # of t, q and v
 
@@ -18,6 +19,8 @@ class Tie(NamedTuple):
     SHIFT is the distance from the parent's anchor to the child's, along the parent's `direction`.
     TILT is the cosine between the child's `pointer` and the parent's `direction`.
     TWIST is the angle of `pointer` about `direction`, from the parent's `zero`, within one turn.
+    SWIVEL is the angle of the child's `zero` about its `pointer`, from `direction`, likewise: the
+    second turn of a universal joint.
     """
 
     kind: int
@@ -41,7 +44,10 @@ def tie_row(
         return point, direction, ZERO
     if tie.kind == TWIST:
         return point, ZERO, direction
-    return point, ZERO, cross(rotate(child_rotation, tie.pointer), direction)
+    pointer = rotate(child_rotation, tie.pointer)
+    if tie.kind == SWIVEL:
+        return point, ZERO, pointer
+    return point, ZERO, cross(pointer, direction)
 
 
 def tie_value(
@@ -56,6 +62,9 @@ def tie_value(
     pointer = rotate(child_rotation, tie.pointer)
     if tie.kind == TILT:
         return dot(pointer, direction)
+    if tie.kind == SWIVEL:
+        zero = rotate(child_rotation, tie.zero)
+        return math.atan2(dot(cross(direction, zero), pointer), dot(direction, zero))
     zero = rotate(parent_rotation, tie.zero)
     return math.atan2(dot(cross(zero, pointer), direction), dot(zero, pointer))
 
@@ -69,3 +78,4 @@ class Joint:
     ties: tuple[Tie, ...]  # the coordinates that it holds at zero
     axes: tuple[Tie, ...]  # those that it leaves free: one, two (universal) or none (spherical)
     effort: Effort | None = None  # along its one axis, on the child
+    bearing: Bearing | None = None  # None if it has no friction

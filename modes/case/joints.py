@@ -5,15 +5,23 @@ from dataclasses import dataclass
 from modes.case import schema, units
 from modes.case.bodies import Placed, read_pair
 from modes.case.expressions import Expression
+from modes.case.materials import read_friction
 from modes.case.table import LARGEST, Table
 from modes.errors import CaseError
-from wrench.joints import SHIFT, TILT, TWIST, Effort, Joint, Tie
+from wrench.bearings import Bearing
+from wrench.joints import SHIFT, SWIVEL, TILT, TWIST, Effort, Joint, Tie
 from wrench.scene import BodyState
 from wrench.vectors import UP, ZERO, Vec, across, cross, dot, perpendiculars, unit, unrotate
 
 MAX_JOINTS = 10_000
 TYPES = ("revolute", "prismatic", "spherical", "universal")
 SKEW = 1e-3  # [rad] a universal joint's axes may miss a right angle by this, as typed ones do
+SIZES = {
+    "spacing": "spacing (between its two supports)",
+    "diameter": "diameter (of the journal)",
+    "thrust_diameter": "thrust_diameter (of the face that takes the axial load)",
+    "key": "key (the arm that resists roll)",
+}
 
 
 @dataclass(frozen=True)
@@ -46,10 +54,6 @@ def read_joints(top: Table, placed: list[Placed]) -> list[tuple[Joint, float | N
         names.add(name)
         table.need("type", '"revolute"')
         kind = table.choice("type", TYPES, "")
-        table.refuse(
-            ["friction", "bearing"],
-            "friction in joints is not supported; remove it, or use contacts",
-        )
         ties, axes = _ties(table, kind, placed[child].state, placed[parent].state)
         if len(axes) != 1:
             table.refuse(
@@ -58,8 +62,45 @@ def read_joints(top: Table, placed: list[Placed]) -> list[tuple[Joint, float | N
         turns = kind == "revolute"
         speed = table.number("speed", units.ANGULAR_SPEED if turns else units.SPEED)
         effort = _effort(table, units.TORQUE if turns else units.FORCE)
-        joints.append((Joint(name, kind, child, parent, ties, axes, effort), speed))
+        bearing = _bearing(table, kind)
+        joints.append((Joint(name, kind, child, parent, ties, axes, effort, bearing), speed))
     return joints
+
+
+def _bearing(table: Table, kind: str) -> Bearing | None:
+    if kind == "spherical":
+        table.refuse(
+            ["friction", "bearing"],
+            "a spherical joint has no friction; remove it, or use a universal and a revolute joint",
+        )
+    friction, given = read_friction(table), table.table("bearing", schema.Bearing)
+    turns, planar = kind != "prismatic", table.context.dimension == 2
+    used = ["spacing", "diameter", "thrust_diameter"] if turns else ["spacing", "key"]
+    sizes = {
+        name: given.scalar(
+            name, value, units.LENGTH, "not negative" if "dia" in name else "positive"
+        )
+        for name, value in given.data.items()
+    }
+    given.refuse(
+        [name for name in sizes if name not in used],
+        f"is not a size of a {kind} joint, which has {', '.join(used)}; remove it",
+    )
+    if friction is None:
+        if sizes:
+            table.warn("bearing", "has no effect until the joint has a friction of its own")
+        return None
+    needed = (["diameter"] if turns else ["spacing"]) if planar else used
+    if missing := [name for name in needed if name not in sizes]:
+        if not friction.static and not friction.sigma2 and not sizes:
+            return None
+        example = ", ".join(f"{name} = {sizes.get(name, 0.02):g}" for name in needed)
+        raise table.error(
+            "bearing",
+            f"friction in a {kind} joint needs {' and '.join(f'its {SIZES[n]}' for n in missing)}; "
+            f"add, for example, bearing = {{ {example} }}",
+        )
+    return Bearing(friction, turns, **{name: sizes[name] for name in needed})
 
 
 def _effort(table: Table, dimension: units.Dimension) -> Effort | None:
@@ -85,7 +126,7 @@ def _ties(
             parent.to_body(point),
             unrotate(parent.rotation, direction),
             unrotate(child.rotation, pointer),
-            unrotate(parent.rotation, zero),
+            unrotate((child if what == SWIVEL else parent).rotation, zero),
         )
 
     if planar and kind in ("spherical", "universal"):
@@ -107,8 +148,8 @@ def _ties(
         if abs(dot(second := table.direction("axis2"), axis)) > SKEW:
             raise table.error("axis2", "must be at right angles to axis")
         second = unit(across(second, axis))
-        # The second turn is the parent's axis seen from the child, so it has no tie of this form.
-        return (*pinned, tie(TILT, axis, second)), (tie(TWIST, axis, second, second),) * 2
+        turns = tie(TWIST, axis, second, second), tie(SWIVEL, axis, second, axis)
+        return (*pinned, tie(TILT, axis, second)), turns
     p, q = perpendiculars(axis)
     aligned = (tie(TILT, p, axis), tie(TILT, q, axis))
     if kind == "revolute":

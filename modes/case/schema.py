@@ -116,6 +116,15 @@ class Load(TypedDict, total=False):
     torque: Number | Vector
 
 
+class Bearing(TypedDict, total=False):
+    """The sizes that turn a joint's load into friction."""
+
+    spacing: Number
+    diameter: Number
+    thrust_diameter: Number
+    key: Number
+
+
 class Joint(TypedDict, total=False):
     name: str
     between: Required[Sequence[str]]
@@ -126,7 +135,7 @@ class Joint(TypedDict, total=False):
     effort: Number
     speed: Number
     friction: Number | Friction
-    bearing: Mapping[str, Number]
+    bearing: Bearing
 
 
 class Document(TypedDict, total=False):

@@ -90,7 +90,7 @@ def value(text, **others):
         (
             "[0, 1] }\n",
             "[0, 1] }\n" + HINGE + "friction = 0.1",
-            ["joint 1: friction", "not supported"],
+            ["joint 1: bearing", "needs its diameter"],
         ),
         ("mass = 1", "mass = 1\nangular_velocity = 2\n" + HINGE + "speed = 1", ["contradict"]),
     ],
