@@ -4,12 +4,10 @@ import gc
 import importlib
 import os
 import pkgutil
-import sys
 
 import click
 
 COMMANDS = "modes_cli.commands"
-INTERRUPTED = 130
 
 
 class Commands(click.Group):
@@ -40,11 +38,5 @@ def commands() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small; threads only cost
-    try:
+    with importlib.import_module(f"{COMMANDS}._endings").clean_endings():
         commands(prog_name="modes", standalone_mode=False)
-    except click.ClickException as error:
-        error.show()
-        sys.exit(error.exit_code)
-    except (click.Abort, KeyboardInterrupt):
-        click.echo("Interrupted.", err=True)
-        sys.exit(INTERRUPTED)

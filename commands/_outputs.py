@@ -1,5 +1,8 @@
 """The options and checks of the commands that write pictures and pages."""
 
+import os
+import sys
+import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -25,7 +28,7 @@ view_option = click.option(
 
 def inputs(case: modes.Case) -> list[Path]:
     """The files that an output must not replace."""
-    return [Path(case._source), *case._top.context.files]
+    return case._inputs
 
 
 def picture_check(case: modes.Case, plot: Path | None, views: Sequence[str] = ()) -> None:
@@ -41,7 +44,10 @@ def picture_check(case: modes.Case, plot: Path | None, views: Sequence[str] = ()
 
 
 def distinct(*paths: Path | None) -> None:
-    given = [path.resolve() for path in paths if path]
+    """Letter case and Unicode form tell no two names apart on Windows and macOS."""
+    given = [os.path.realpath(path) for path in paths if path]
+    if sys.platform != "linux":
+        given = [unicodedata.normalize("NFC", name).casefold() for name in given]
     if len(set(given)) < len(given):
         raise click.UsageError("Two outputs have the same name; give each its own.")
 

@@ -1,5 +1,7 @@
 """`modes examples`."""
 
+import sys
+
 import click
 
 from modes.case.source import example_text, example_titles, example_topics
@@ -23,7 +25,8 @@ def command(name: str | None, as_json: bool) -> None:
         if name is not None and as_json:
             terminal.emit({**head, "name": name, "text": example_text(name)})
         elif name is not None:
-            click.echo(example_text(name), nl=False)
+            text = example_text(name)  # a file gets UTF-8, whatever the terminal's encoding
+            click.echo(text if sys.stdout.isatty() else text.encode(), nl=False)
         elif as_json:
             topics = {n: topic for topic, names in example_topics().items() for n in names}
             listed = [

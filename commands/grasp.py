@@ -13,6 +13,7 @@ from modes.grasping.results import Grasp
 from modes.output import terminal
 
 from ._lists import list_options, stated, vector
+from ._outputs import picture_check
 from .shared import (
     UNDECIDED,
     budget_option,
@@ -61,11 +62,8 @@ def command(
     asked = {key: options.pop(key) for key in _OF_THE_CHECK}
 
     def job(source: str) -> int:
-        if plot:
-            from modes.pictures import check_picture
-
-            check_picture(plot, [Path(source)])
         case = _read(source, settings, stated(options))
+        picture_check(case, plot)
         with terminal.progress() as progress:
             result = grasp(case, progress=progress, **asked)
         if plot:

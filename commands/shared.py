@@ -54,7 +54,6 @@ def present(source: str, result: Any, as_json: bool, page: Callable[[Any], Itera
 
 def each(sources: Sequence[str], as_json: bool, job: Callable[[str], int]) -> None:
     """Run a job on each input; a bad one stops no other. Exits with the highest status."""
-    terminal.prepare()
     status = 0
     for number, source in enumerate(sources):
         if len(sources) > 1 and not as_json:

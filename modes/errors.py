@@ -1,6 +1,10 @@
 """The errors that a caller can catch."""
 
 import difflib
+import importlib.util
+import shlex
+import shutil
+import sys
 from collections.abc import Iterable
 
 
@@ -21,6 +25,18 @@ def offer(word: str, known: Iterable[str], plural: str) -> str:
         return f"there are no {plural}"
     names = list(by_case.values())
     return f"the {plural} are {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"
+
+
+def install_command(requirement: str) -> str:
+    """For the environment that is running, which need not be the one whose pip is on the path."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    if sys.platform != "win32":
+        python = shlex.quote(sys.executable)
+    if importlib.util.find_spec("pip"):
+        return f'{python} -m pip install "{requirement}"'
+    if shutil.which("uv"):
+        return f'uv pip install --python {python} "{requirement}"'
+    return f'{python} -m ensurepip && {python} -m pip install "{requirement}"'
 
 
 def quoted(value: object) -> str:

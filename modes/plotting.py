@@ -29,7 +29,7 @@ def plot(
     from modes.pictures.maps import plot_sweep
     from modes.pictures.views import check_views, plot_analysis, plot_explanation
 
-    check_picture(path)
+    check_picture(path, subject._inputs if isinstance(subject, Case) else ())
     views = [views] if isinstance(views, str) else views
     if isinstance(subject, Sweep):
         if mode is not None or views or level:

@@ -39,3 +39,10 @@ def inert(text: str) -> str:
         else char
         for char in text
     )
+
+
+def cell(text: str) -> str:
+    """Text for a CSV file. A spreadsheet would run a cell that starts like a formula."""
+    text = text if text.isprintable() else inert(text)
+    start = unicodedata.normalize("NFKC", text.lstrip()[:1])
+    return "'" + text if start in ("=", "+", "-", "@") else text

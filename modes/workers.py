@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from modes.errors import ModesError, quoted
+from modes.errors import ModesError, install_command, quoted
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -19,7 +19,6 @@ AHEAD = 4  # [inputs per Dask thread] enough to hide the round trip to the sched
 CONNECT = 10.0  # [s] for a scheduler to answer
 DESERTED = 60.0  # [s] for a cluster with no workers to get one
 POLL = 1.0  # [s] between counts of the workers, while a result is awaited
-INSTALL_DASK = 'pip install "dask[distributed]"'
 
 
 class Workers:
@@ -171,7 +170,8 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise ModesError(f"dask: Dask is not installed; run: {INSTALL_DASK}") from None
+        install = install_command("dask[distributed]")
+        raise ModesError(f"dask: Dask is not installed; run: {install}") from None
     try:
         return Client(address, timeout=CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError):

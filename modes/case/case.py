@@ -33,13 +33,21 @@ class Case:
     description: str
     parameters: dict[str, float]  # in SI units
     warnings: tuple[str, ...]
+    _files: tuple[Path, ...] = ()
 
     def __init__(self, **document: Unpack[schema.Document]) -> None:
         self._read(copy.deepcopy(document), "case", Path(), {})
 
     def with_parameters(self, /, **values: Number) -> "Case":
         """The same case with other values for some of its parameters."""
-        return build(self._document, self._source, self._folder, {**self._changes, **values})
+        case = build(self._document, self._source, self._folder, {**self._changes, **values})
+        case._files = self._files
+        return case
+
+    @property
+    def _inputs(self) -> list[Path]:
+        """The files that it was read from, which no output may replace."""
+        return [*self._files, *self._top.context.files]
 
     def __repr__(self) -> str:
         return f"<Case {self.title or self._source!r}: {len(self._scene.contacts)} contacts>"

@@ -37,16 +37,23 @@ _BY_KEY = {
 def load(path: str | os.PathLike[str], /, **parameters: Number) -> Case:
     """Read a case file, or a shipped example by its name, with some parameters changed."""
     file, name = Path(path), os.fspath(path)
+    warnings = list[str]()
     if not os.path.isfile(file) and name in example_names():
-        return build(_parse(example_text(name), name), name, Path(), parameters)
-    if not os.path.exists(file) and not file.suffix and name == file.name:
+        text, folder = example_text(name), Path()
+        file = Path(str(resources.files("modes.cases") / f"{name}.toml"))
+    elif not os.path.exists(file) and not file.suffix and name == file.name:
         choice = offer(name, example_names(), "examples")
+        if os.path.isfile(f"{name}.toml"):
+            choice = f'did you mean "{name}.toml"?'
         raise CaseError(f"{name}: there is no such file or example; {choice}")
-    try:
-        text = read_text(file, MAX_BYTES, "case file")
-    except ModesError as error:
-        raise CaseError(str(error)) from None
-    return build(_parse(text, name), name, file.parent, parameters)
+    else:
+        try:
+            text, folder = read_text(file, MAX_BYTES, "case file", warnings.append), file.parent
+        except ModesError as error:
+            raise CaseError(str(error)) from None
+    case = build(_parse(text, name), name, folder, parameters)
+    case._files, case.warnings = (file.absolute(),), (*warnings, *case.warnings)
+    return case
 
 
 def example_names() -> list[str]:

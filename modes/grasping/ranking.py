@@ -6,8 +6,6 @@ grow with the list, and a grasp's rows need not be neighbours.
 
 import csv
 import math
-import os
-import secrets
 import sqlite3
 import tempfile
 from array import array
@@ -18,7 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any
 
 import numpy as np
 
@@ -36,7 +34,7 @@ from modes.grasping.lists.reader import (
 )
 from modes.grasping.soundness import look_outward
 from modes.results import Result
-from modes.text import inert
+from modes.text import cell
 from modes.workers import workers
 
 HEADINGS = (
@@ -78,7 +76,7 @@ def rank(
     check_settings(None, settings["accuracy"])
     Convention(settings["edges"])
     source = Source(path)
-    with workers(jobs=jobs, dask=dask) as team, _whole(output) as sheet, _scratch() as database:
+    with workers(jobs=jobs, dask=dask) as team, _scratch() as database:
         reading, total = _stage(source, options, database, bar)
         if settings["length"] is not None:
             table = option_table(source, settings, None, reading.dimension)
@@ -97,7 +95,8 @@ def rank(
         first = database.execute("select error from results where error != '' limit 1").fetchone()
         if errors == total:
             raise source.error(f"no grasp can be used; the first fault is: {first[0]}")
-        best = _write(database, sheet, partial(bar, "writing"), total)
+        with files.whole(output) as sheet:
+            best = _write(database, sheet, partial(bar, "writing"), total)
     if reading.com is None and not settings["closure_only"]:
         source.warn("torques are about each grasp's mean contact; give --com or --mesh")
     if reading.part is None and outward > total / 2:
@@ -125,22 +124,6 @@ def _scratch() -> Iterator[sqlite3.Connection]:
             yield database
     except sqlite3.OperationalError as error:
         raise ModesError(f"scratch space: {error}; set TMPDIR to a folder with room") from None
-
-
-@contextmanager
-def _whole(path: Path) -> Iterator[TextIO]:
-    """Like `files.write_whole`, for a file too large to hold."""
-    target = path.resolve()
-    draft = target.with_name(f".modes-{secrets.token_hex(6)}.tmp")
-    try:
-        try:
-            with draft.open("w", encoding="utf-8", newline="") as file:
-                yield file
-            os.replace(draft, target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise ModesError(f"{path}: cannot be written ({error.strerror}); choose another") from None
 
 
 def _stage(
@@ -209,18 +192,12 @@ def _screened(
     return rows, outward
 
 
-def _text(text: str) -> str:
-    """A spreadsheet takes a cell that starts like a formula for one."""
-    text = text if text.isprintable() else inert(text)
-    return "'" + text if text.lstrip()[:1] in tuple("=+-@") else text
-
-
 def _number(value: float | None) -> str:
     return "" if value is None else f"{value:.6g}"
 
 
 def _write(
-    database: sqlite3.Connection, file: TextIO, bar: Callable[[int, int], None], total: int
+    database: sqlite3.Connection, file: IO[str], bar: Callable[[int, int], None], total: int
 ) -> tuple[dict[str, Any], ...]:
     ranked: Iterable[Any] = database.execute(
         "select * from results "
@@ -231,7 +208,7 @@ def _write(
     for number, (_, grasp, size, force, form, *numbers, error) in enumerate(ranked, 1):
         flags = ["" if error else "true" if flag else "false" for flag in (force, form)]
         place = "" if error else number
-        writer.writerow((place, _text(grasp), size, *flags, *map(_number, numbers), _text(error)))
+        writer.writerow((place, cell(grasp), size, *flags, *map(_number, numbers), cell(error)))
         if number <= BEST and not error:
             row = (number, grasp, size, bool(force), bool(form), *numbers)
             best.append(dict(zip(HEADINGS, row, strict=False)))

@@ -1,6 +1,5 @@
 """Where the commands' output goes: results to standard output, all else to standard error."""
 
-import io
 import json
 import sys
 import time
@@ -17,13 +16,6 @@ if TYPE_CHECKING:
 QUIET = 1.0  # [s] a search that ends sooner shows no progress
 LOG_EVERY = 5.0  # [s] between progress lines where standard error is not a terminal
 MAX_WARNINGS = 20
-
-
-def prepare() -> None:
-    """A name that the terminal cannot encode is spelled out instead of raising an error."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
 
 
 def emit(data: dict[str, Any]) -> None:

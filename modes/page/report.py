@@ -42,7 +42,7 @@ def report(
     path = Path(output)
     if path.suffix.lower() not in (".html", ".htm"):
         raise ModesError(f"{path}: end the name with .html")
-    files.check_output(path, [Path(case._source), *case._top.context.files])
+    files.check_output(path, case._inputs)
     sections = Sections(case, vary, answers, budget, progress or (lambda _: None))
     title = case.title or Path(case._source).stem
     files.write_whole(path, "\n".join(_document(title, sections.all(title))).encode())

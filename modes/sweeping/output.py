@@ -2,15 +2,13 @@
 
 import csv
 import json
-import os
-import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from modes.errors import ModesError
+from modes import files
 from modes.labels import brief
 from modes.results import plain
 from modes.sweeping.point import Regime
@@ -90,16 +88,5 @@ def _records(sweep: Sweep) -> Iterator[Sequence[object]]:
 
 def write_csv(sweep: Sweep, path: Path) -> None:
     """In SI units; the whole file, or nothing."""
-    target = path.resolve()
-    draft = target.with_name(f".modes-{secrets.token_hex(6)}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(_records(sweep))
-        os.replace(draft, target)
-    except OSError as error:
-        raise ModesError(
-            f"{path}: cannot be written ({error.strerror}); choose another place"
-        ) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with files.whole(path) as file:
+        csv.writer(file).writerows(_records(sweep))

@@ -81,6 +81,7 @@ def load_contacts(
     case = ListedCase.__new__(ListedCase)
     case._metres, case._weighed = reading.metres, reading.mass is not None
     case._read(document, str(source.path), None, {})
+    case._files = (source.path, *([Path(options["mesh"])] if "mesh" in options else []))
     case.warnings = (*source.warnings, *case.warnings)
     return case
 

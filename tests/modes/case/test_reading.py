@@ -110,9 +110,18 @@ def test_files_as_people_save_them(tmp_path, encoding, end):
     )
 
 
-def test_another_encoding_is_named(tmp_path):
+def test_windows_1252_is_read_with_a_warning(tmp_path):
+    case = load(tmp_path, BLOCK.replace("20 cm", "200000 µm").encode("cp1252"))
+    assert (case.title, case.parameters["size"]) == ("Règle", approx(0.2))
+    assert "Windows-1252" in case.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "title", ["Брусок".encode("cp1251"), "ものさし".encode("shift-jis"), "é".encode() + b" \xe9"]
+)
+def test_another_encoding_is_named(tmp_path, title):
     with pytest.raises(modes.CaseError, match="line 1 is not UTF-8"):
-        load(tmp_path, BLOCK.encode("cp1252"))
+        load(tmp_path, BLOCK.encode().replace("Règle".encode(), title))
 
 
 @pytest.mark.parametrize(
