@@ -25,10 +25,12 @@ def read_mode(mode: str, static: Problem, where: str) -> list[str]:
     """Like `split_mode`, for a user's mode. The quasistatic problem has every label there is."""
     labels = split_mode(mode, [law.labels for law in static.laws])
     if labels is None:
-        names = listing([contact.name for contact in static.assembly.scene.contacts])
+        names = listing(static.assembly.scene.site_names)
         words = listing(sorted({label for law in static.laws for label in law.labels}), last="or")
         advice = f"give one label ({words}) for each contact, in order: {names}"
-        if any("B" not in law.labels for law in static.laws):
+        if static.assembly.scene.rubbing:
+            advice += "; a joint with friction takes only R, Sr (its q rises) or Sl"
+        if any(contact.weight for contact in static.assembly.scene.contacts):
             advice += "; a patch on the table takes only R or S"
         raise ModesError(
             f"{where}: {quoted(mode)} is no mode of this case; "

@@ -80,6 +80,7 @@ class Assembly:
     contacts: Rows
     joints: Rows  # the coordinates that they hold
     axes: Rows  # the coordinates that they leave free
+    sites: Rows  # the contacts, and then for each rubbing axis an empty row and its journal's slip
     normals: list[Vec]
     masses: Array  # (free, dof, dof) zero rotational block where the inertia is unknown
     load: Array  # (free, dof) gravity, loads and joint efforts
@@ -119,6 +120,13 @@ def assemble(scene: Scene, state: State) -> Assembly:
         joints.add_ties(joint, joint.ties)
         axes.add_ties(joint, joint.axes)
 
+    touching = sites = contacts.rows()
+    if scene.rubbing:
+        for axis in scene.rubbing:
+            joint = scene.joints[axis.joint]
+            contacts.add_ties(joint, (joint.axes[axis.axis],), axis.bearing.lever)
+        sites = contacts.rows()
+
     masses, gyroscopic = _inertial_terms(scene, state)
     reach = np.maximum(contacts.reach, joints.reach)
     for k, mass in enumerate(masses):
@@ -137,9 +145,10 @@ def assemble(scene: Scene, state: State) -> Assembly:
     return Assembly(
         scene,
         state,
-        contacts.rows(),
+        touching,
         joints.rows(),
         free_axes,
+        sites,
         normals,
         masses[:, kept][:, :, kept],
         load[:, kept],
@@ -218,7 +227,8 @@ class _Builder:
             )
         self._blocks.append((point, len(self._rows), speed, [place for place, _, _ in arms]))
 
-    def add_ties(self, joint: Joint, ties: tuple[Tie, ...]) -> None:
+    def add_ties(self, joint: Joint, ties: tuple[Tie, ...], lever: float | None = None) -> None:
+        """With a `lever`, the block is laid out as a contact's, and turns are measured there."""
         child, parent = self.state.bodies[joint.child], self.state.bodies[joint.parent]
         next_child, next_parent = _stepped(child), _stepped(parent)
         axes, rates = [], []
@@ -228,6 +238,11 @@ class _Builder:
                 tie, next_child.position, next_child.rotation, next_parent.rotation
             )
             rates.append((_rate(force), _rate(torque)))
+        if lever is not None:
+            axes, rates = (
+                [(ZERO, ZERO), *((force, mul(lever, torque)) for force, torque in rows)]
+                for rows in (axes, rates)
+            )
         point = child.to_world(joint.ties[0].child_anchor)
         self.add(joint.child, joint.parent, point, child.velocity_at(point), axes, rates)
 

@@ -38,6 +38,11 @@ class Bearing:
             return self.diameter / 2, self.diameter / 2, self.thrust_diameter / 3
         return 1.0, 1.0, 1.0
 
+    @property
+    def lever(self) -> float:
+        """The journal's: at one instant, an axis's slip and friction are measured there."""
+        return self.levers[0]
+
 
 def surface_loads(
     force: Vec, torque: Vec, axis: Vec, turns: bool, spacing: float, key: float

@@ -68,10 +68,10 @@ class Combination:
         self.leftover = float(
             np.abs(g[: problem.starts[0]]).sum() + np.maximum(0.0, -g[problem.losses]).sum()
         )
-        starts, used = problem.starts, (g[problem.forces] != 0) | (g[problem.motions] != 0)
+        starts = problem.starts
+        used = problem.owners[g[starts[0] : starts[-1]] != 0]
         self.blocks: dict[int, list[float]] = {
-            i: g[starts[i] : starts[i + 1]].tolist()
-            for i in dict.fromkeys(problem.assembly.contacts.owners[used].tolist())
+            i: g[starts[i] : starts[i + 1]].tolist() for i in dict.fromkeys(used.tolist())
         }
 
     def refutes(self, assumptions: Assumptions, leniency: float = 1.0) -> Strength | None:

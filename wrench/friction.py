@@ -20,7 +20,9 @@ from wrench import sectors
 from wrench.sectors import Direction, inner
 
 Sense = Literal["=", ">=", ">"]
-Rule = Literal["no force", "pushes", "cone", "slip force", "normal motion", "slip motion"]
+Rule = Literal[
+    "no force", "pushes", "cone", "slip force", "bearing", "normal motion", "slip motion"
+]
 
 NARROWEST = 1e-5  # [rad] a sector is not split below this, where its facets nearly coincide
 

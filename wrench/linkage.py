@@ -1,13 +1,15 @@
-"""Velocities that the joints allow."""
+"""What joints do together: the velocities that they allow, and the loads on their bearings."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from wrench.assemble import Assembly, Rows, assemble, with_twists
+from wrench.assemble import Assembly, Indices, Rows, assemble, with_twists
+from wrench.bearings import surface_loads
 from wrench.scene import State
-from wrench.vectors import Array
+from wrench.vectors import UP, Array, cross, lift, perpendiculars
 
 AGREE = 1e-3  # [of the speeds involved] stated velocities may miss the joints by this much
 
@@ -65,3 +67,39 @@ def in_step(assembly: Assembly) -> Assembly:
     if not (np.abs(joints.velocity) > 1e-12 * joints.speed[joints.owners]).any():
         return assembly
     return assemble(assembly.scene, follow_joints(assembly, {}) or assembly.state)
+
+
+class BearingLoads(NamedTuple):
+    """The loads on one axis's surfaces, each times its lever over the journal's.
+
+    They are `matrix` times the forces along these rows of the sites and then of the joints.
+    """
+
+    sizes: list[int]  # each surface's number of components
+    matrix: Array
+    site_rows: Indices
+    joint_rows: Indices
+
+
+def bearing_loads(assembly: Assembly) -> Iterator[BearingLoads]:
+    """For each rubbing axis."""
+    scene, sites, joints = assembly.scene, assembly.sites, assembly.joints
+    for index, (_, joint, axis, bearing) in enumerate(scene.rubbing, len(scene.contacts)):
+        twins = index - axis + np.arange(len(scene.joints[joint].axes))
+        site_rows, joint_rows = sites.starts[twins[twins != index]] + 1, np.r_[joints.of(joint)]
+        free = assembly.axes.directions[assembly.axes.starts[joint] + axis]
+        e = lift(free[:3] + free[3:])
+        loads = [
+            surface_loads(lift(w[:3]), lift(w[3:]), e, bearing.turns, bearing.spacing, bearing.key)
+            for w in (*sites.directions[site_rows], *joints.directions[joint_rows])
+        ]
+        a, b, c = (np.array(part).T for part in zip(*loads, strict=True))
+        across = np.array(perpendiculars(e))
+        if scene.dimension == 3:
+            surfaces = [across @ a, across @ b, c[None] * bearing.levers[2] / bearing.lever]
+        elif bearing.turns:  # A and B carry half each
+            surfaces = [across @ (a + b)]
+        else:
+            surfaces = [np.array([cross(UP, e)]) @ support for support in (a, b)]
+        surfaces = [surface for surface in surfaces if surface.any()]
+        yield BearingLoads([len(s) for s in surfaces], np.vstack(surfaces), site_rows, joint_rows)

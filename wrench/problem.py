@@ -5,9 +5,11 @@ its label. The unknowns are
 
     x = (z, joint reactions r, one block (f, u) per contact, the power lost in each group, tau)
 
-where z holds twists (or their rates) and tau multiplies every constant term. The rows of E are
+where z holds twists (or their rates) and tau multiplies every constant term. A joint's axis with
+friction counts as one more contact, whose block ends with its loads w. The rows of E are
 
     balance    Jᵀ f + Gᵀ r + tau load - M z = 0        (M = 0 at the quasistatic level)
+               L (f, r) - w = 0                        (for the loads w on a bearing's surfaces)
                N - tau weight = 0                      (for a patch on a table)
     motion     J z + tau drive - u = 0                 (contacts)
                G z + tau drive = 0                     (joints)
@@ -30,6 +32,8 @@ from wrench import friction
 from wrench.assemble import Assembly, Indices, Rows
 from wrench.fingertips import softened
 from wrench.friction import Law
+from wrench.linkage import bearing_loads
+from wrench.rubbing import LOADS, loaded
 from wrench.vectors import Array, norm
 
 Level = Literal["kinematic", "quasistatic", "dynamic"]
@@ -48,6 +52,7 @@ class Problem:
     starts: list[int]  # (contacts + 1,) the column where each contact's block begins
     forces: Indices  # the columns of f, in the order of the contacts' rows
     motions: Indices  # the columns of u
+    loads: Indices  # the columns of w, whose rows end the balance
     sections: dict[str, slice]  # the rows of each kind
     groups: Indices  # for each free body the work row that it is in; -1 for none
 
@@ -69,6 +74,11 @@ class Problem:
 
     def block(self, contact: int) -> slice:
         return slice(self.starts[contact], self.starts[contact + 1])
+
+    @cached_property
+    def owners(self) -> Indices:
+        """The block of each column from `starts[0]` to `starts[-1]`."""
+        return np.repeat(np.arange(len(self.laws)), np.diff(self.starts))
 
     @cached_property
     def transposed(self) -> sparse.csr_array:
@@ -98,6 +108,7 @@ class Problem:
         x /= self.column_units
         rows = self.equations @ x
         x[self.motions] = rows[self.sections["motion"]][: len(self.motions)]
+        x[self.loads] = rows[self.sections["balance"].stop - len(self.loads) :][: len(self.loads)]
         x[self.losses] = rows[self.sections["work"]]
         return x
 
@@ -110,22 +121,27 @@ def closing(assembly: Assembly) -> list[int]:
 
 def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
     """State one level. `work=False` leaves out the work rows, which only speed up a search."""
-    scene, contacts, joints = assembly.scene, assembly.contacts, assembly.joints
-    laws = [contact_law(assembly, i, level) for i in range(len(scene.contacts))]
-    dynamic, loaded = level == "dynamic", level != "kinematic"
-    load = loaded * (assembly.load - assembly.gyroscopic if dynamic else assembly.load).ravel()
+    scene, contacts, joints = assembly.scene, assembly.sites, assembly.joints
+    laws = [contact_law(assembly, i, level) for i in range(len(contacts.points))]
+    dynamic, forced = level == "dynamic", level != "kinematic"
+    bearings = dict(enumerate(bearing_loads(assembly) if forced else (), len(scene.contacts)))
+    extra = np.zeros(len(laws), np.intp)
+    for index, bearing in bearings.items():
+        laws[index], extra[index] = loaded(laws[index], bearing.sizes), sum(bearing.sizes)
+    load = forced * (assembly.load - assembly.gyroscopic if dynamic else assembly.load).ravel()
     rate, force = _sizes(assembly, dynamic)
     dof, nz, nc, nj = len(scene.axes), len(load), len(contacts.drive), len(joints.drive)
-    patches = [(i, c.weight) for i, c in enumerate(scene.contacts) if c.weight and loaded]
-    group = _groups(assembly, laws) if work and loaded else np.full(len(force), -1)
+    patches = [(i, c.weight) for i, c in enumerate(scene.contacts) if c.weight and forced]
+    group = _groups(assembly, laws) if work and forced else np.full(len(force), -1)
     groups = np.arange(group.max() + 1)
 
-    owners, first_block = contacts.owners, nz + nj
-    forces = first_block + contacts.starts[owners] + np.arange(nc)
+    owners = contacts.owners
+    starts = nz + nj + 2 * contacts.starts + np.r_[0, np.cumsum(extra)]
+    forces = (starts - contacts.starts)[owners] + np.arange(nc)
     motions = forces + np.diff(contacts.starts)[owners]
-    first_loss = first_block + 2 * nc
+    first_loss = int(starts[-1])
     tau = first_loss + len(groups)
-    first_motion = nz + len(patches)
+    first_motion = nz + len(patches) + int(extra.sum())
     first_work = first_motion + nc + nj
     column_units, row_units = np.ones(tau + 1), np.ones(first_work + len(groups))
     entries: list[tuple[Indices, Indices, Array]] = []
@@ -162,6 +178,15 @@ def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
         normal = forces[contacts.starts[contact]]
         enter(np.array([at, at]), np.array([normal, tau]), np.array([1.0, -weight]))
         row_units[at] = column_units[normal]
+    loads: list[int] = []
+    for index, bearing in bearings.items():
+        sources = np.r_[forces[bearing.site_rows], nz + bearing.joint_rows]
+        own, at = starts[index] + LOADS + np.arange(extra[index]), nz + len(patches) + len(loads)
+        i, j = np.nonzero(bearing.matrix)
+        enter(at + i, sources[j], bearing.matrix[i, j])
+        enter(at + np.arange(len(own)), own, -1.0)
+        column_units[own] = row_units[at : at + len(own)] = column_units[starts[index]]
+        loads += own.tolist()
 
     lever = np.where(np.array(scene.axes) < 3, 1.0, assembly.reach[:, None])
     power = np.zeros(len(groups))
@@ -185,7 +210,6 @@ def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
         if (tip := material.fingertip) and tip.gamma:
             typical = tip.spin_radius(column_units[forces[contacts.starts[index]]])
             laws[index] = softened(laws[index], typical / material.spin_radius, tip.gamma)
-    starts = (first_block + 2 * contacts.starts).tolist()
     return Problem(
         assembly,
         level,
@@ -193,9 +217,10 @@ def pose(assembly: Assembly, level: Level, work: bool = True) -> Problem:
         equations,
         column_units,
         row_units,
-        starts,
+        starts.tolist(),
         forces,
         motions,
+        np.array(loads, np.intp),
         sections,
         group,
     )
@@ -208,10 +233,11 @@ def _least(rows: Rows, values: Array) -> Array:
 
 
 def contact_law(assembly: Assembly, index: int, level: Level) -> Law:
-    contact, rows = assembly.scene.contacts[index], assembly.contacts
-    static, kinetic = contact.material.friction.static, contact.material.friction.kinetic
+    scene, rows = assembly.scene, assembly.sites
+    contact = scene.contacts[index] if index < len(scene.contacts) else None
+    static, kinetic = scene.site_friction(index).static, scene.site_friction(index).kinetic
     normal, *slip = rows.velocity[rows.of(index)].tolist()
-    breaks = contact.weight is None
+    breaks = contact is not None and contact.weight is None
     if level == "kinematic":
         return friction.resting(len(slip), 0.0, 0.0, breaks)
     if level == "quasistatic":
@@ -221,7 +247,7 @@ def contact_law(assembly: Assembly, index: int, level: Level) -> Law:
         return friction.separating(len(slip))
     if speed > noise:
         return friction.sliding(tuple(x / speed for x in slip), kinetic, breaks)
-    mu = kinetic if contact.material.slipping else static
+    mu = kinetic if contact and contact.material.slipping else static
     return friction.resting(len(slip), mu, mu, breaks)
 
 
@@ -237,6 +263,10 @@ def _sizes(assembly: Assembly, dynamic: bool) -> tuple[float, Array]:
     both = (assembly.contacts, assembly.joints)
     drive = np.concatenate([rows.bias if dynamic else rows.drive for rows in both])
     rate = float(np.abs(drive * np.where(linear, 1.0, assembly.reach.min())).max(initial=0.0))
+    for index, axis in enumerate(scene.rubbing, len(scene.contacts)):
+        slip = (assembly.sites.bias if dynamic else assembly.sites.drive)[assembly.sites.of(index)]
+        turning = assembly.reach.min() / axis.bearing.lever if axis.bearing.turns else 1.0
+        rate = max(rate, float(abs(slip[1]) * turning))
     if dynamic:
         mass = assembly.masses[:, 0, 0]
         force += np.abs(assembly.gyroscopic).max(axis=1) / assembly.reach
@@ -277,7 +307,7 @@ def _groups(assembly: Assembly, laws: list[Law]) -> Indices:
     Friction that is already sliding can do work on accelerations, so its group has none.
     """
     group = linked_groups(len(assembly.reach), assembly.contacts.bodies + assembly.joints.bodies)
-    pairs = zip(assembly.contacts.bodies, laws, strict=True)
+    pairs = zip(assembly.sites.bodies, laws, strict=True)
     exempt = {group[bodies[0]] for bodies, law in pairs if law.relaxed.force == "edge"}
     number = {first: k for k, first in enumerate(sorted(set(group) - exempt))}
     return np.array([number.get(first, -1) for first in group])

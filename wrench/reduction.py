@@ -15,6 +15,7 @@ from wrench.evidence import Combination
 from wrench.fingertips import Tip
 from wrench.friction import Law
 from wrench.problem import Problem
+from wrench.rubbing import Axle
 from wrench.vectors import Array
 
 SURE = 1e-8  # a term is taken as zero if round-off in the combination could hide no more than this
@@ -28,7 +29,7 @@ class Reduction:
 
 
 def reducible(problem: Problem) -> bool:
-    return not any(isinstance(law.relaxed, Tip) for law in problem.laws)
+    return not any(isinstance(law.relaxed, Tip | Axle) for law in problem.laws)
 
 
 def opening_column(problem: Problem, contact: int) -> int:

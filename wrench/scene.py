@@ -8,8 +8,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from wrench.bearings import Bearing
 from wrench.joints import Joint
 from wrench.surfaces import Surface, place, touch
 from wrench.vectors import UNTURNED, ZERO, Array, Quat, Vec, add, cross, rotate, sub, unrotate
@@ -149,6 +150,15 @@ class Load:
     point: Vec  # in the body's frame
 
 
+class RubbingAxis(NamedTuple):
+    """An axis of a joint with friction. It has a label, like a contact."""
+
+    name: str
+    joint: int
+    axis: int  # among the joint's
+    bearing: Bearing
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     dimension: int
@@ -166,6 +176,27 @@ class Scene:
     @cached_property
     def free(self) -> tuple[int, ...]:
         return tuple(i for i, body in enumerate(self.bodies) if body.kind == "free")
+
+    @cached_property
+    def rubbing(self) -> tuple[RubbingAxis, ...]:
+        return tuple(
+            RubbingAxis(
+                joint.name + f" (axis {k + 1})" * (len(joint.axes) > 1), i, k, joint.bearing
+            )
+            for i, joint in enumerate(self.joints)
+            if joint.bearing
+            for k in range(len(joint.axes))
+        )
+
+    @property
+    def site_names(self) -> list[str]:
+        """Of all that has a label in a mode: the contacts, and then the rubbing axes."""
+        return [contact.name for contact in self.contacts] + [axis.name for axis in self.rubbing]
+
+    def site_friction(self, index: int) -> Friction:
+        if index < len(self.contacts):
+            return self.contacts[index].material.friction
+        return self.rubbing[index - len(self.contacts)].bearing.friction
 
     @property
     def driven(self) -> bool:

@@ -6,7 +6,7 @@ from modes.case import schema, units
 from modes.case.bodies import Placed, read_pair
 from modes.case.expressions import Expression
 from modes.case.materials import read_friction
-from modes.case.table import LARGEST, Table
+from modes.case.table import LARGEST, Sign, Table
 from modes.errors import CaseError
 from wrench.bearings import Bearing
 from wrench.joints import SHIFT, SWIVEL, TILT, TWIST, Effort, Joint, Tie
@@ -16,6 +16,7 @@ from wrench.vectors import UP, ZERO, Vec, across, cross, dot, perpendiculars, un
 MAX_JOINTS = 10_000
 TYPES = ("revolute", "prismatic", "spherical", "universal")
 SKEW = 1e-3  # [rad] a universal joint's axes may miss a right angle by this, as typed ones do
+SIGNS: dict[str, Sign] = {"thrust_diameter": "not negative"}
 SIZES = {
     "spacing": "spacing (between its two supports)",
     "diameter": "diameter (of the journal)",
@@ -67,6 +68,14 @@ def read_joints(top: Table, placed: list[Placed]) -> list[tuple[Joint, float | N
     return joints
 
 
+def sizes_of(kind: str, dimension: int) -> list[str]:
+    """Those of a bearing that its friction depends on."""
+    sizes = (
+        ["spacing", "key"] if kind == "prismatic" else ["diameter", "spacing", "thrust_diameter"]
+    )
+    return sizes[:1] if dimension == 2 else sizes
+
+
 def _bearing(table: Table, kind: str) -> Bearing | None:
     if kind == "spherical":
         table.refuse(
@@ -74,12 +83,9 @@ def _bearing(table: Table, kind: str) -> Bearing | None:
             "a spherical joint has no friction; remove it, or use a universal and a revolute joint",
         )
     friction, given = read_friction(table), table.table("bearing", schema.Bearing)
-    turns, planar = kind != "prismatic", table.context.dimension == 2
-    used = ["spacing", "diameter", "thrust_diameter"] if turns else ["spacing", "key"]
+    used, needed = sizes_of(kind, 3), sizes_of(kind, table.context.dimension)
     sizes = {
-        name: given.scalar(
-            name, value, units.LENGTH, "not negative" if "dia" in name else "positive"
-        )
+        name: given.scalar(name, value, units.LENGTH, SIGNS.get(name, "positive"))
         for name, value in given.data.items()
     }
     given.refuse(
@@ -90,7 +96,6 @@ def _bearing(table: Table, kind: str) -> Bearing | None:
         if sizes:
             table.warn("bearing", "has no effect until the joint has a friction of its own")
         return None
-    needed = (["diameter"] if turns else ["spacing"]) if planar else used
     if missing := [name for name in needed if name not in sizes]:
         if not friction.static and not friction.sigma2 and not sizes:
             return None
@@ -100,7 +105,7 @@ def _bearing(table: Table, kind: str) -> Bearing | None:
             f"friction in a {kind} joint needs {' and '.join(f'its {SIZES[n]}' for n in missing)}; "
             f"add, for example, bearing = {{ {example} }}",
         )
-    return Bearing(friction, turns, **{name: sizes[name] for name in needed})
+    return Bearing(friction, kind != "prismatic", **{name: sizes[name] for name in needed})
 
 
 def _effort(table: Table, dimension: units.Dimension) -> Effort | None:

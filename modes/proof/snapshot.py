@@ -4,8 +4,9 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from modes.case.joints import sizes_of
 from wrench.assemble import Assembly
-from wrench.scene import Body, BodyState, Contact, State
+from wrench.scene import Body, BodyState, Contact, Friction, State
 from wrench.surfaces import FLAT, RIM, TUBE, Surface
 from wrench.vectors import Vec, matrix, rotate
 
@@ -20,7 +21,7 @@ def snapshot(title: str, assembly: Assembly) -> dict[str, Any]:
             "point": list(point[:d]),
             "normal": list(normal[:d]),
             "radii": [_radius(contact.surface_a), _radius(contact.surface_b)],
-            "friction": _friction(contact),
+            "friction": _friction(contact.material.friction),
             "slipping": contact.material.slipping,
             **(_spatial(contact, state) if d == 3 else {}),
         }
@@ -45,7 +46,10 @@ def snapshot(title: str, assembly: Assembly) -> dict[str, Any]:
         if contact.weight is not None:
             above = {"view": "top", "gravity": -scene.gravity[2]}
             patch = {"point": list(point[:2]), "radius": contact.material.spin_radius}
-            bodies[contact.a] |= {"table_friction": _friction(contact), "table_patch": patch}
+            bodies[contact.a] |= {
+                "table_friction": _friction(contact.material.friction),
+                "table_patch": patch,
+            }
     return {
         "title": title,
         "gravity": list(scene.gravity[:d]),
@@ -57,11 +61,8 @@ def snapshot(title: str, assembly: Assembly) -> dict[str, Any]:
     }
 
 
-def _friction(contact: Contact) -> dict[str, float]:
-    return {
-        "static": contact.material.friction.static,
-        "kinetic": contact.material.friction.kinetic,
-    }
+def _friction(friction: Friction) -> dict[str, float]:
+    return {"static": friction.static, "kinetic": friction.kinetic}
 
 
 def _spatial(contact: Contact, state: State) -> dict[str, Any]:
@@ -91,6 +92,9 @@ def _joint(assembly: Assembly, number: int) -> dict[str, Any]:
         table["axis2"] = list(rotate(state.bodies[joint.child].rotation, joint.axes[0].pointer))
     if joint.effort:
         table["effort"] = joint.effort(state.time, 0.0, float(axes.velocity[axes.starts[number]]))
+    if bearing := joint.bearing:
+        table["friction"] = _friction(bearing.friction)
+        table["bearing"] = {name: getattr(bearing, name) for name in sizes_of(joint.type, d)}
     return table
 
 

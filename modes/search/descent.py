@@ -186,13 +186,13 @@ class Descent:
 
         A pair of bodies that is half labelled is finished first.
         """
-        among = self._partners[self.path[-1].contact] if self.path else np.zeros(0, int)
+        among = self._partners.get(self.path[-1].contact if self.path else -1, np.zeros(0, int))
         among = among[self._unlabelled[among]]
         if not len(among):
             among = np.flatnonzero(self._unlabelled)
         if x is None or len(among) == 1:
             return int(among[0])
-        firsts = self.problem.assembly.contacts.starts[:-1]
+        firsts = self.problem.assembly.sites.starts[:-1]
         force, motion = x[self.problem.forces], x[self.problem.motions]
         slip = np.sqrt(np.maximum(0.0, np.add.reduceat(motion**2, firsts) - motion[firsts] ** 2))
         # How far each contact's power is from the most that its friction can lose.

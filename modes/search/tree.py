@@ -153,7 +153,7 @@ class _Searcher:
 
 def _outwards(problem: Problem) -> list[int]:
     """The contacts, from those on fixed and driven bodies outwards."""
-    bodies = problem.assembly.contacts.bodies
+    bodies = problem.assembly.sites.bodies
     of_body: dict[int, list[int]] = {}
     for contact, pair in enumerate(bodies):
         for body in pair:

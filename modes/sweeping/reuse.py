@@ -78,7 +78,9 @@ class Row:
         known = self._problems[level]
         laws = tuple(contact_law(assembly, i, level) for i in range(len(known.laws)))
         problem = replace(known, assembly=assembly, laws=laws)
-        vars(problem).update(transposed=known.transposed, magnitudes=known.magnitudes)
+        vars(problem).update(
+            owners=known.owners, transposed=known.transposed, magnitudes=known.magnitudes
+        )
         return problem
 
 

@@ -39,7 +39,7 @@ def slacks(levels: Sequence[Solved]) -> Slacks:
             name = (solved.level, isinstance(leaf, Found), *labels)
             found |= {(name, k): value for k, value in enumerate(values) if value > ZERO}
         if solved.level == "dynamic":  # a contact's velocity settles which labels it can have
-            rows = problem.assembly.contacts
+            rows = problem.assembly.sites
             speeds = np.abs(rows.velocity) / np.maximum(rows.speed[rows.owners], 1e-300)
             found |= {("speed", k): s for k, s in enumerate(speeds.tolist()) if s > ZERO}
     return found
@@ -72,7 +72,8 @@ def _of_refutation(problem: Problem, refuted: Refuted) -> Iterator[float]:
     g = (problem.transposed @ y / np.linalg.norm(y)).tolist()
     yield g[-1]
     for index, law in enumerate(problem.laws):
-        block, k = g[problem.block(index)], law.relaxed.slips
+        k = law.relaxed.slips
+        block = g[problem.block(index)][: 2 * k + 2]
         for mu in (law.relaxed.mu, law.cells[-1].mu):
             friction = mu * math.hypot(*block[1 : k + 1])
             yield from (block[0] - friction, block[0] + friction)

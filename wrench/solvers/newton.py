@@ -7,6 +7,7 @@ import numpy as np
 from wrench.fingertips import Tip
 from wrench.friction import Cell
 from wrench.problem import Problem
+from wrench.rubbing import LOADS, Axle
 from wrench.vectors import Array
 
 CONVERGED = 1e-13  # [dimensionless] residual at which to stop
@@ -82,7 +83,10 @@ def _conditions(cell: Cell, block: Array) -> list[tuple[float, Array]]:
         broken.append(
             (size - cell.mu * normal, friction / size @ eye[1 : k + 1] - cell.mu * eye[0])
         )
-    if cell.loose:
+    if isinstance(cell, Axle):
+        if excess := cell.excess(block.tolist()):
+            broken.append((excess, eye[0] - cell.slope(block.tolist()) @ eye[LOADS:]))
+    elif cell.loose:
         speed = np.sqrt(slip @ slip) or 1.0
         direction, slope = slip / speed, eye[1 : k + 1].copy()
         slope[:, 0] = cell.mu * direction
