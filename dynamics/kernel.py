@@ -12,8 +12,9 @@ from numba.extending import register_jitable
 
 from dynamics import ground, laws
 from dynamics import records as r
+from dynamics.hydraulics import pump
 from dynamics.records import BODY_SIZE, SPIN, VELOCITY, Records, add_to, get, pose, push, put
-from dynamics.ties import drive_axes, hold
+from dynamics.ties import drive_axes, hold, read_axes
 from wrench.surfaces import place, touch
 from wrench.vectors import (
     UP,
@@ -31,7 +32,6 @@ from wrench.vectors import (
     unrotate,
 )
 
-SATURATED = 0.99  # [of the friction level] bristles bent further than this count as sliding
 GRAZING = 1e-4  # [of a rest deflection, and of a still slip] a smaller gap and its rate are none
 PARTED = 0.25  # [of the settling time] by then a contact that starts to lift has a gap
 
@@ -48,7 +48,7 @@ def _friction(
         mu += c.sigma2 * norm(slip)
     elif c.law != laws.COULOMB and pressure > 0.0 and mu > 0.0:
         friction, rate = laws.lugre(shear, slip, mu, c.sigma0, c.sigma1, c.sigma2)
-        return mul(pressure, friction), rate, c.sigma0 * norm(shear) / (SATURATED * mu)
+        return mul(pressure, friction), rate, c.sigma0 * norm(shear) / (laws.SATURATED * mu)
     return ground.friction_force(depth, mu * pressure, shear, slip, c.stiffness, c.shear_damping)
 
 
@@ -127,13 +127,15 @@ def rates(
     loads: Records,
     ties: Records,
     axes: Records,
+    rubs: Records,
+    actuators: Records,
     settings: Array,
     readings: Array,
 ) -> Array:
     """The rate of y, which is the `active` part of `state`.
 
     Gravity, loads and efforts rise smoothly over the time `settings[RAMP]`. What the contacts are
-    doing is left in `readings`, and the joints' coordinates in `axes`.
+    doing is left in `readings`, and what the joints are doing in their records.
     """
     for i in range(len(active)):
         state[active[i]] = y[i]
@@ -142,6 +144,10 @@ def rates(
     for i in range(len(contacts)):
         at = len(bodies) * BODY_SIZE + i * r.CONTACT_SIZE
         _contact(time, state, rate, bodies, contacts[i], at, settings[r.STILL], readings[i])
+    if len(axes):
+        read_axes(state, bodies, axes)
+        pump(state, rate, actuators, axes)
+        rate[r.BY_LOADS] += drive_axes(state, rate, bodies, axes, part)
     for i in range(len(loads)):
         load, at = loads[i], loads[i].body * BODY_SIZE
         arm = rotate(pose(state, bodies, load.body)[1], get(load.point, 0))
@@ -150,7 +156,6 @@ def rates(
         moment = add(cross(arm, force), torque)
         power = dot(force, get(state, at + VELOCITY)) + dot(moment, get(state, at + SPIN))
         rate[r.BY_LOADS] += power
-    rate[r.BY_LOADS] += drive_axes(state, rate, bodies, axes, part)
     for i in range(len(bodies)):
         body, at, turn = bodies[i], i * BODY_SIZE, pose(state, bodies, i)[1]
         velocity, spin = get(state, at + VELOCITY), get(state, at + SPIN)
@@ -169,11 +174,19 @@ def rates(
         for k in range(4):
             rate[at + r.TURN + k] = turning[k]
     if len(ties):
-        hold(state, rate, bodies, ties, settings)
+        hold(time, state, rate, bodies, ties, rubs, settings)
     result = np.empty(len(active))
     for i in range(len(active)):
         result[i] = rate[active[i]]
     return result
+
+
+@njit(cache=True, error_model="numpy")
+def coordinates(y: Array, active: Records, state: Array, bodies: Records, axes: Records) -> None:
+    """Only find each q and v in `axes`."""
+    for i in range(len(active)):
+        state[active[i]] = y[i]
+    read_axes(state, bodies, axes)
 
 
 @njit(cache=True, error_model="numpy")

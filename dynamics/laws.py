@@ -9,6 +9,7 @@ from wrench.vectors import Vec, add, mul, norm, sub
 
 NAMES = ("coulomb", "stribeck", "dahl", "lugre")
 COULOMB, STRIBECK, DAHL, LUGRE = range(4)
+SATURATED = 0.99  # [of the friction level] bristles bent further than this count as sliding
 
 
 def stribeck(speed: float, static: float, kinetic: float, stribeck_speed: float) -> float:

@@ -1,10 +1,25 @@
 """A scene as the arrays of records that the compiled code reads."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from dynamics import laws
-from dynamics.records import BODY, CONTACT, LOAD, TIE, Records
-from wrench.scene import Scene, State
+from dynamics.records import (
+    ACTUATOR,
+    ACTUATOR_SIZE,
+    AXIS,
+    BODY,
+    CONTACT,
+    LOAD,
+    RUB,
+    RUB_SIZE,
+    TIE,
+    Records,
+)
+from wrench.joints import Joint, Tie
+from wrench.scene import Friction, Scene, State
 from wrench.vectors import Array, Vec, sub
 
 THINNEST = 1e-8  # [of the largest] the least principal moment of a jointed body
@@ -35,31 +50,89 @@ def contacts(scene: Scene, stiffness: Array, damping: Array, own_laws: bool) -> 
     records["stiffness"], records["damping"], records["shear_damping"] = stiffness, damping, damping
     for i, c in enumerate(scene.contacts):
         record: Records = records[i]
-        friction, tip = c.material.friction, c.material.fingertip
+        tip = c.material.fingertip
         record["a"], record["b"], record["weight"] = c.a, c.b, c.weight or 0.0
         record["surface_a"], record["surface_b"] = tuple(c.surface_a), tuple(c.surface_b)
-        record["static"], record["kinetic"] = friction.static, friction.kinetic
         record["spin_radius"] = tip.spin_radius(1.0) if tip else c.material.spin_radius
         record["spin_power"] = tip.gamma if tip else 0.0
-        if own_laws and friction.law != "coulomb":
-            record["law"] = laws.NAMES.index(friction.law)
-            for key in ("stribeck_speed", "sigma0", "sigma1", "sigma2"):
-                record[key] = getattr(friction, key) or 0.0
-            if friction.law == "dahl":
-                record["static"] = friction.kinetic
+        _friction(record, c.material.friction, own_laws)
     return records
+
+
+def _friction(record: Records, friction: Friction, own_laws: bool) -> None:
+    record["static"], record["kinetic"] = friction.static, friction.kinetic
+    if own_laws and friction.law != "coulomb":
+        record["law"] = laws.NAMES.index(friction.law)
+        for key in ("stribeck_speed", "sigma0", "sigma1", "sigma2"):
+            record[key] = getattr(friction, key) or 0.0
+        if friction.law == "dahl":
+            record["static"] = friction.kinetic
 
 
 def loads(scene: Scene, time: float) -> Records:
     return np.array([(x.body, x.force(time), x.torque(time), x.point) for x in scene.loads], LOAD)
 
 
-def ties(scene: Scene) -> tuple[Records, Records]:
-    """The coordinates that joints hold, and the free one of each joint that has just one."""
-    held = [(joint, tie) for joint in scene.joints for tie in joint.ties]
-    free = [(joint, joint.axes[0]) for joint in scene.joints if len(joint.axes) == 1]
-    first, second = (
-        np.array([(j.child, j.parent, *tie, 0.0, 0.0, 0.0, 0.0) for j, tie in rows], TIE)
-        for rows in (held, free)
-    )
-    return first, second
+def _coordinates(rows: Sequence[tuple[Joint, Tie]], kind: Any) -> Records:
+    records = np.zeros(len(rows), kind)
+    if rows:
+        fields = ["child", "parent", *Tie._fields]
+        records[fields] = [(joint.child, joint.parent, *tie) for joint, tie in rows]
+    return records
+
+
+def _hinged(scene: Scene) -> list[int]:
+    return [i for i, joint in enumerate(scene.joints) if len(joint.axes) == 1]
+
+
+def ties(scene: Scene) -> Records:
+    """The coordinates that joints hold."""
+    return _coordinates([(joint, tie) for joint in scene.joints for tie in joint.ties], TIE)
+
+
+def axes(scene: Scene) -> Records:
+    """The free coordinate of each joint that has just one."""
+    hinged = _hinged(scene)
+    records = _coordinates([(scene.joints[i], scene.joints[i].axes[0]) for i in hinged], AXIS)
+    records["thrust"] = [scene.thrust(i) for i in hinged]
+    return records
+
+
+def rubs(scene: Scene, at: int, length: float, own_laws: bool) -> Records:
+    """The rubbing axes, and with `own_laws` then the actuators' seals."""
+    sealed = scene.actuators if own_laws else ()
+    places = [(axis.joint, axis.axis) for axis in scene.rubbing] + [(a.joint, 0) for a in sealed]
+    joints = [scene.joints[joint] for joint, _ in places]
+    records = _coordinates([(j, j.axes[k]) for j, (_, k) in zip(joints, places, strict=True)], RUB)
+    records["at"] = at + RUB_SIZE * np.arange(len(places))
+    records["turns"] = [joint.type != "prismatic" for joint in joints]
+    records["arm"] = np.where(records["turns"], length, 1.0)
+    records["mass"] = sum(scene.bodies[i].mass for i in scene.free)
+    firsts = np.cumsum([0, *(len(joint.ties) for joint in scene.joints)])
+    for i, (_, joint, axis, bearing) in enumerate(scene.rubbing):
+        record: Records = records[i]
+        record["first"], record["ties"] = firsts[joint], len(joints[i].ties)
+        record["twin"] = i + 1 - 2 * axis if len(joints[i].axes) > 1 else -1
+        record["spacing"], record["key"] = bearing.spacing, bearing.key
+        record["levers"] = bearing.levers
+        _friction(record, bearing.friction, own_laws)
+    for i, seal in enumerate((actuator.seal for actuator in sealed), len(scene.rubbing)):
+        record = records[i]
+        record["seal"], record["levers"], record["sigma2"] = 1, (1.0, 0.0, 0.0), seal.viscous
+        record["law"] = laws.LUGRE if seal.sigma0 else laws.STRIBECK
+        for key in ("static", "kinetic", "stribeck_speed", "sigma0", "sigma1"):
+            record[key] = getattr(seal, key)
+    return records
+
+
+def actuators(scene: Scene, at: int, own_laws: bool) -> Records:
+    """Without `own_laws` there are none: each keeps the thrust that it starts with."""
+    records = np.zeros(len(scene.actuators) * own_laws, ACTUATOR)
+    records["at"], records["latched"] = at + ACTUATOR_SIZE * np.arange(len(records)), np.nan
+    for record, actuator in zip(records, scene.actuators, strict=False):
+        record["axis"] = _hinged(scene).index(actuator.joint)
+        for key in ("area", "supply", "capacitance", "orifice", "gain", "lag", "limit"):
+            record[key] = getattr(actuator, key)
+        if law := actuator.controller:
+            record["pressure_gain"], record["position_gain"] = law.pressure_gain, law.position_gain
+    return records

@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from dynamics import ground, laws
-from wrench import joints, surfaces, vectors
+from wrench import bearings, joints, surfaces, vectors
 from wrench.surfaces import Surface
 from wrench.vectors import Array, Quat, Vec, add, cross, dot, rotate, sub, unrotate
 
@@ -19,20 +19,24 @@ def _share(module: ModuleType) -> None:
             register_jitable(function)
 
 
-for _module in (vectors, surfaces, joints, ground, laws):
+for _module in (vectors, surfaces, joints, bearings, ground, laws):
     _share(_module)
 
 # A body's part of the state: displacement since the start, rotation, velocity, angular velocity.
 SHIFT, TURN, VELOCITY, SPIN, BODY_SIZE = 0, 3, 7, 10, 13
 # A contact's part: shear, how far its friction has dropped to kinetic (0 to 1), and total slip.
 SHEAR, LOOSE, SLIP, CONTACT_SIZE = 0, 3, 4, 7
-# The state ends with the work done so far: by loads and efforts, by drives, and on the contacts.
+# A rubbing axis's part: its spring's stretch or its three surfaces' bristles, and then LOOSE.
+RUB_SIZE = 4
+# An actuator's part: load pressure and the spool's position.
+OIL, SPOOL, ACTUATOR_SIZE = 0, 1, 2
+# The state ends with the work done so far: by loads and efforts, by drives, and on contacts and bearings.
 BY_LOADS, BY_DRIVES, ON_CONTACTS, WORK_SIZE = -3, -2, -1, 3
 # What is read off each contact. The force is that on its first body.
 GAP, PRESSURE, LABEL, STORED, FORCE, POINT, READING_SIZE = 0, 1, 2, 3, 4, 7, 10
 APART, STUCK, FORWARD, BACKWARD = 0, 1, 2, 3  # labels; in the plane forward is along (n_y, -n_x)
-# The settings of a run.
-RAMP, STILL, PULL, DRAG, SETTINGS_SIZE = 0, 1, 2, 3, 4
+# The settings of a run. JAMMED is a reading.
+RAMP, STILL, PULL, DRAG, GRAB, JAMMED, SETTINGS_SIZE = range(7)
 
 SURFACE = np.dtype([("kind", "i8"), ("centre", "f8", 3), ("axis", "f8", 3), ("radius", "f8")])
 BODY = np.dtype(
@@ -73,16 +77,55 @@ CONTACT = np.dtype(
     ]
 )
 LOAD = np.dtype([("body", "i8"), ("force", "f8", 3), ("torque", "f8", 3), ("point", "f8", 3)])
-TIE = np.dtype(
+_COORDINATE: list[Any] = [
+    ("child", "i8"),
+    ("parent", "i8"),
+    ("kind", "i8"),
+    *((name, "f8", 3) for name in joints.Tie._fields[1:]),
+    ("q", "f8"),  # this and its rate are readings
+    ("v", "f8"),
+]
+
+
+def _numbers(names: str, kind: str = "f8") -> list[Any]:
+    return [(name, kind) for name in names.split()]
+
+
+# A coordinate that a joint holds, and the force and torque that it takes.
+TIE = np.dtype([*_COORDINATE, ("reaction", "f8", 6)])
+# The one that it leaves free.
+AXIS = np.dtype(
     [
-        ("child", "i8"),
-        ("parent", "i8"),
-        ("kind", "i8"),
-        *((name, "f8", 3) for name in joints.Tie._fields[1:]),
-        ("effort", "f8"),  # this and the rest are for the coordinates that a joint leaves free
-        ("q", "f8"),
-        ("v", "f8"),
+        *_COORDINATE,
         ("last", "f8"),  # q after the last step, which settles the number of whole turns
+        *_numbers("effort at_q at_v per_q per_v"),  # the effort, made linear about a q and a v
+        ("thrust", "f8"),  # of its actuators
+        ("sensed", "f8"),  # the contacts' force on the child, along the axis
+    ]
+)
+# An axis with friction in its bearing, or an actuator's seal. A seal's coefficients are forces.
+RUB = np.dtype(
+    [
+        *_COORDINATE,
+        *_numbers("at law seal turns", "i8"),  # `at` is where its states begin
+        *_numbers("first ties twin", "i8"),  # its joint's ties, and other rubbing axis (or -1)
+        *_numbers("spacing key static kinetic stribeck_speed sigma0 sigma1 sigma2"),
+        ("levers", "f8", 3),
+        ("arm", "f8"),  # [m] at which a turn counts as a travel; 1 for a slide
+        *_numbers("stiffness damping loosening healing held_until"),  # along that travel
+        *_numbers("mass typical"),  # of the scene: its mass, and its load as a force on this axis
+        *_numbers("friction ratio stored label"),  # these and the rest are readings
+        ("loads", "f8", 3),
+        ("locked", "i8"),  # whether the loads that its friction causes are enough to hold it
+    ]
+)
+ACTUATOR = np.dtype(
+    [
+        *_numbers("at axis regulating", "i8"),
+        *_numbers("area supply capacitance orifice gain lag limit pressure_gain position_gain"),
+        ("latched", "f8"),  # q at the first sensed force; NaN until then
+        ("command", "f8"),  # [V] unless it is regulating
+        ("volts", "f8"),  # a reading
     ]
 )
 

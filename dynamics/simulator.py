@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.integrate import LSODA
 
-from dynamics import kernel, packing
+from dynamics import kernel, laws, packing
 from dynamics import records as r
 from dynamics.records import (
     BODY_SIZE,
@@ -33,6 +33,7 @@ MAX_STEPS = 100_000
 # So it is started afresh after this many equal steps of its non-stiff method.
 RUT = 200
 REJOIN = 5.0  # joints lose their drift this many times faster than a body falls its own length
+GRAB = 1e3  # a seal's last trace of speed dies this many times faster than contacts vibrate
 
 Twists = Mapping[int, tuple[Schedule, Schedule]]  # velocity and angular velocity of some bodies
 
@@ -79,7 +80,13 @@ class Simulator:
         self.contacts = packing.contacts(scene, stiffness, damping, own_laws=drives is not None)
         self.contacts["loosening"], self.contacts["healing"] = scales.deflection, scales.healing
         self.loads = packing.loads(scene, start.time)
-        self.ties, self.axes = packing.ties(scene)
+        split = len(scene.bodies) * BODY_SIZE
+        rubbing = split + len(scene.contacts) * CONTACT_SIZE
+        self.ties, self.axes = packing.ties(scene), packing.axes(scene)
+        self.rubs = packing.rubs(scene, rubbing, scales.length, own_laws=drives is not None)
+        self.rubs["loosening"], self.rubs["healing"] = scales.deflection, scales.healing
+        pumping = rubbing + len(self.rubs) * r.RUB_SIZE
+        self.actuators = packing.actuators(scene, pumping, own_laws=drives is not None)
         hinged = [joint for joint in scene.joints if len(joint.axes) == 1]
         self._efforts = [(i, joint.effort) for i, joint in enumerate(hinged) if joint.effort]
         self._timed = [
@@ -88,10 +95,12 @@ class Simulator:
             for key, schedule in (("force", load.force), ("torque", load.torque))
             if drives is not None and not isinstance(schedule, Steady)
         ]
-        split = len(scene.bodies) * BODY_SIZE
-        self.state = np.zeros(split + len(scene.contacts) * CONTACT_SIZE + r.WORK_SIZE)
+        self.state = np.zeros(pumping + len(self.actuators) * r.ACTUATOR_SIZE + r.WORK_SIZE)
         self.body_states = self.state[:split].reshape(-1, BODY_SIZE)
-        self.contact_states = self.state[split : -r.WORK_SIZE].reshape(-1, CONTACT_SIZE)
+        self.contact_states = self.state[split:rubbing].reshape(-1, CONTACT_SIZE)
+        self.rub_states = self.state[rubbing:pumping].reshape(-1, r.RUB_SIZE)
+        self.actuator_states = self.state[pumping : -r.WORK_SIZE].reshape(-1, r.ACTUATOR_SIZE)
+        self._start_actuators()
         self.work = self.state[-r.WORK_SIZE :]
         for row, now in zip(self.body_states, start.bodies, strict=True):
             row[TURN:] = (*now.rotation, *now.velocity, *now.angular_velocity)
@@ -99,6 +108,7 @@ class Simulator:
         self.settings = np.zeros(r.SETTINGS_SIZE)
         rejoin = REJOIN * scales.speed / math.sqrt(scales.deflection * scales.length)
         self.settings[r.PULL], self.settings[r.DRAG] = rejoin**2, 2 * rejoin
+        self.settings[r.GRAB] = GRAB * scales.speed / scales.deflection
         scale = self._state_scales()
         for body, (velocity, spin) in (drives or {}).items():
             drive, row = scene.bodies[body].drive, self.body_states[body]
@@ -116,14 +126,31 @@ class Simulator:
         poses[:, SHIFT:TURN], poses[:, TURN:VELOCITY] = RESOLUTION * scales.length, RESOLUTION
         self._nudge = np.maximum(NUDGE * scale, floor)[self._active]
         totals = np.zeros(len(scale), bool)  # of slip and work, which feed nothing back
-        totals[split : -r.WORK_SIZE].reshape(-1, CONTACT_SIZE)[:, SLIP:] = True
+        totals[split:rubbing].reshape(-1, CONTACT_SIZE)[:, SLIP:] = True
         totals[-r.WORK_SIZE :] = True
         self._matters = ~totals[self._active]
         self._timed_at = math.nan
         self._arguments = (
             *(self._active, self.state, self.bodies, self.contacts, self.loads),
-            *(self.ties, self.axes, self.settings, self.readings),
+            *(self.ties, self.axes, self.rubs, self.actuators, self.settings, self.readings),
         )
+
+    def _start_actuators(self) -> None:
+        seals = self.rub_states[len(self.scene.rubbing) :]
+        for row, seal, one in zip(self.actuator_states, seals, self.scene.actuators, strict=False):
+            row[r.OIL], row[r.SPOOL] = one.pressure, one.spool
+            seal[0] = one.seal.dry(one.speed) / one.seal.sigma0 if one.seal.sigma0 else 0.0
+
+    def brace(self, load: float, deflection: float) -> None:
+        """Give the bearings' friction the springs that this load [N] stretches this far [m]."""
+        rubs = self.rubs
+        rubs["stiffness"], rubs["typical"] = load / deflection, load * rubs["arm"]
+        rubs["damping"] = 2 * np.sqrt(rubs["stiffness"] * rubs["mass"])
+
+    @property
+    def jammed(self) -> bool:
+        """Whether the joints' friction and loads had no solution together."""
+        return bool(self.settings[r.JAMMED])
 
     @property
     def ramp(self) -> float:
@@ -146,7 +173,7 @@ class Simulator:
     @property
     def varies(self) -> bool:
         """Whether anything may depend on the time."""
-        return bool(self._timed or self._efforts)
+        return bool(self._timed or self._efforts or self.scene.actuators)
 
     @property
     def gaps(self) -> Array:
@@ -191,9 +218,11 @@ class Simulator:
                 self.contact_states[i, SHEAR : SHEAR + 3] = shear
 
     def loosen(self, contact: int, until: float = 0.0) -> None:
-        """Give a contact its kinetic friction, and keep it so until the given time."""
-        self.contact_states[contact, LOOSE] = 1.0
-        self.contacts["held_until"][contact] = until
+        """Give a contact (or after them a rubbing axis) its kinetic friction until this time."""
+        states, records = self.contact_states, self.contacts
+        if contact >= len(records):
+            states, records, contact = self.rub_states, self.rubs, contact - len(records)
+        states[contact, LOOSE], records["held_until"][contact] = 1.0, until
 
     def displace(self, body: int, shift: Array, rotation: Array) -> None:
         """Move a body by a small distance and a small rotation vector."""
@@ -207,7 +236,8 @@ class Simulator:
         if not len(self.ties):
             return
         # At a high gain the reactions that remove an error outweigh everything else.
-        gain, usual = 1e30, self.settings.copy()
+        gain, usual, arguments = 1e30, self.settings.copy(), self._arguments
+        self._arguments = tuple(x[:0] if x is self.rubs else x for x in arguments)
         for setting in (r.PULL, r.DRAG):
             self.settings[[r.PULL, r.DRAG]] = 0.0
             self.settings[setting] = gain
@@ -219,7 +249,7 @@ class Simulator:
                     self.displace(body, change[:3], change[3:])
                 else:
                     self.twists[body] += change
-        self.settings[:] = usual
+        self.settings[:], self._arguments = usual, arguments
 
     def read(self) -> None:
         """Bring the readings up to date with the states."""
@@ -231,28 +261,36 @@ class Simulator:
         self._rates(time, solver.y if time == solver.t else solver.dense_output()(time))
         self.time = time
 
-    def _rates(self, time: float, y: Array) -> Array:
+    def _rates(self, time: float, y: Array, slopes: bool = False) -> Array:
         if self._timed and time != self._timed_at:
             for target, schedule in self._timed:
                 target[:] = schedule(float(time))
             self._timed_at = time
+        if (self._efforts or len(self.actuators)) and math.isfinite(y.sum()):
+            kernel.coordinates(y, self._active, self.state, self.bodies, self.axes)
+            self._exert(self.start.time if self._drives is None else float(time), slopes)
         rates: Array = kernel.rates(time, y, *self._arguments)
-        if self._efforts and math.isfinite(y.sum()):  # the first call has found each q and v
-            now = self.start.time if self._drives is None else float(time)
-            q, v, efforts = self.axes["q"].tolist(), self.axes["v"].tolist(), self.axes["effort"]
-            before = efforts.tolist()
-            for i, effort in self._efforts:
-                efforts[i] = effort(now, q[i], v[i])
-            if efforts.tolist() != before:
-                rates = kernel.rates(time, y, *self._arguments)
         return rates
+
+    def _exert(self, time: float, slopes: bool) -> None:
+        """Evaluate the case's formulas, which are no compiled code, and perhaps their slopes."""
+        axes = self.axes
+        q, v = axes["q"].tolist(), axes["v"].tolist()
+        axes["at_q"], axes["at_v"] = q, v
+        for i, effort in self._efforts:
+            axes["effort"][i] = value = effort(time, q[i], v[i])
+            if slopes:
+                dq = 1e-3 * self.scales.deflection + 1e-12 * abs(q[i])
+                dv = 1e-5 * self.scales.speed + 1e-9 * abs(v[i])
+                axes["per_q"][i] = (effort(time, q[i] + dq, v[i]) - value) / dq
+                axes["per_v"][i] = (effort(time, q[i], v[i] + dv) - value) / dv
+        for record, actuator in zip(self.actuators, self.scene.actuators, strict=False):
+            if math.isnan(record["latched"]):
+                record["command"] = actuator.command(time, q[record["axis"]], v[record["axis"]])
 
     def _jacobian(self, time: float, y: Array) -> Array:
         steps = (y + np.maximum(self._nudge, RESOLUTION * np.abs(y))) - y
-        base = self._rates(time, y)
-        if self._efforts:  # they are no compiled code
-            nudged = np.array([self._rates(time, row) for row in y + np.diag(steps)])
-            return np.array((nudged - base).T / steps)
+        self._rates(time, y, slopes=True)
         jacobian: Array = kernel.jacobian(time, y, steps * self._matters, *self._arguments)
         return jacobian
 
@@ -327,7 +365,20 @@ class Simulator:
             part[SHEAR:LOOSE] = ways * (c["static"] > 0)
             part[LOOSE] = c["static"] != c["kinetic"] and not c["law"]
             part[SLIP:] = scales.slip * ways
-        return np.concatenate([bodies.ravel(), contacts.ravel(), [scales.work] * r.WORK_SIZE])
+        rubs, actuators = np.zeros_like(self.rub_states), np.zeros_like(self.actuator_states)
+        for part, t in zip(rubs, self.rubs, strict=True):
+            if t["law"] >= laws.DAHL and t["kinetic"]:
+                part[:LOOSE] = (t["levers"] > 0) * t["kinetic"] / t["sigma0"]
+            elif not t["seal"]:
+                part[0] = scales.deflection
+                part[LOOSE] = t["static"] != t["kinetic"] and not t["law"]
+        seals = self.rubs[len(scene.rubbing) :]
+        for part, a, seal in zip(actuators, self.actuators, seals, strict=True):
+            part[r.OIL] = a["area"] * scales.deflection / seal["arm"] / a["capacitance"]
+            flow = a["area"] * scales.speed / seal["arm"]
+            part[r.SPOOL] = flow / (a["orifice"] * math.sqrt(a["supply"]))
+        parts = (bodies, contacts, rubs, actuators, np.full(r.WORK_SIZE, scales.work))
+        return np.concatenate([part.ravel() for part in parts])
 
 
 def state_of(motion: Array, time: float) -> State:

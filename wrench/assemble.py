@@ -297,13 +297,14 @@ def _loads(scene: Scene, state: State, axes: Rows) -> Iterator[tuple[int, Vec, V
         force, arm = load.force(state.time), rotate(state.bodies[load.body].rotation, load.point)
         yield load.body, force, cross(arm, force), load.torque(state.time)
     for number, joint in enumerate(scene.joints):
-        if joint.effort is not None:
+        if (thrust := scene.thrust(number)) or joint.effort:
             child, parent = state.bodies[joint.child], state.bodies[joint.parent]
             q = tie_value(
                 joint.axes[0], child.position, child.rotation, parent.position, parent.rotation
             )
             row = axes.starts[number]
-            effort = joint.effort(state.time, q, float(axes.velocity[row])) * axes.directions[row]
+            own = joint.effort(state.time, q, float(axes.velocity[row])) if joint.effort else 0.0
+            effort = (own + thrust) * axes.directions[row]
             for index, sign in ((joint.child, 1.0), (joint.parent, -1.0)):
                 force = lift(sign * effort[:3])
                 arm = sub(axes.points[number], state.bodies[index].position)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from wrench.actuators import Actuator
 from wrench.bearings import Bearing
 from wrench.joints import Joint
 from wrench.surfaces import Surface, place, touch
@@ -167,6 +168,7 @@ class Scene:
     contacts: tuple[Contact, ...]
     loads: tuple[Load, ...] = ()
     joints: tuple[Joint, ...] = ()
+    actuators: tuple[Actuator, ...] = ()
 
     @property
     def axes(self) -> tuple[int, ...]:
@@ -197,6 +199,10 @@ class Scene:
         if index < len(self.contacts):
             return self.contacts[index].material.friction
         return self.rubbing[index - len(self.contacts)].bearing.friction
+
+    def thrust(self, joint: int) -> float:
+        """What the actuators on a joint apply at the start."""
+        return sum(one.thrust for one in self.actuators if one.joint == joint)
 
     @property
     def driven(self) -> bool:

@@ -79,6 +79,24 @@ def turn(axis: Vec, angle: float) -> Quat:
     return (math.cos(angle / 2), x, y, z)
 
 
+def inverse(q: Quat) -> Quat:
+    return (q[0], -q[1], -q[2], -q[3])
+
+
+def turn_by(rotation: Vec) -> Quat:
+    """The rotation that a rotation vector stands for."""
+    angle = norm(rotation)
+    return turn(mul(1 / angle, rotation), angle) if angle else UNTURNED
+
+
+def turn_between(start: Quat, end: Quat) -> Vec:
+    """The shortest rotation vector, in world axes, that takes one orientation to another."""
+    w, x, y, z = compose(end, inverse(start))
+    sine = norm((x, y, z))
+    angle = math.copysign(2 * math.atan2(sine, abs(w)), w)
+    return mul(angle / sine, (x, y, z)) if sine else ZERO
+
+
 def matrix(q: Quat) -> Array:
     """The rotation matrix, whose columns are the body's axes."""
     return np.array([rotate(q, e) for e in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), UP)]).T

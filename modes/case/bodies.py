@@ -30,6 +30,7 @@ class Placed:
     figure: Figure | None  # in the world
     table: Table
     origin: Vec = ZERO  # of the case's frame for the body, from its centre of mass, in body axes
+    typed: BodyState | None = None  # where the case put it, if closing a loop has moved it
 
 
 def read_bodies(top: Table) -> list[Placed]:
@@ -178,7 +179,7 @@ def read_loads(top: Table, placed: list[Placed]) -> list[Load]:
     numbers, loads = {one.body.name: i for i, one in enumerate(placed)}, []
     for table in top.tables("load", schema.Load, MAX_LOADS):
         index = find_body(table, "body", table.need("body", '"block"'), numbers)
-        body, state = placed[index].body, placed[index].state
+        body, state = placed[index].body, placed[index].typed or placed[index].state
         if "force" not in table and "torque" not in table:
             raise table.error("", "has neither force nor torque; give one, or both")
         load = Load(

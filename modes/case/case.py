@@ -2,14 +2,17 @@
 
 import copy
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from modes.case import schema, units
+from modes.case.actuators import caveats, read_actuators
 from modes.case.bodies import WORLD, Placed, read_bodies, read_loads
 from modes.case.contacts import ContactReader
 from modes.case.expressions import RESERVED, canonical
 from modes.case.joints import read_joints
+from modes.case.loops import check_loops, close_loops
 from modes.case.schema import Number
 from modes.case.table import Context, Table, is_list
 from modes.case.top_view import gravity_into_table, seen_from_above, table_patches
@@ -98,8 +101,9 @@ def _read_scene(top: Table) -> tuple[list[Placed], Scene, State]:
         else top.vector("gravity", units.ACCELERATION, down)
     )
     placed = read_bodies(top)
-    joints = read_joints(top, placed)
-    jointed = {(min(j.child, j.parent), max(j.child, j.parent)) for j, _ in joints}
+    read = read_joints(top, placed)
+    placed, joints = close_loops(top, placed, [joint for joint, _ in read])
+    jointed = {(min(j.child, j.parent), max(j.child, j.parent)) for j in joints}
     contacts = ContactReader(top, placed, gravity).read(jointed)
     if above:
         world = next(i for i, one in enumerate(placed) if one.body.name == WORLD)
@@ -112,11 +116,17 @@ def _read_scene(top: Table) -> tuple[list[Placed], Scene, State]:
         tuple(one.body for one in placed),
         tuple(ContactReader.numbered(contacts)),
         tuple(read_loads(top, placed)),
-        tuple(joint for joint, _ in joints),
+        tuple(joints),
     )
     state = State(tuple(one.state for one in placed))
-    speeds = {i: speed for i, (_, speed) in enumerate(joints) if speed is not None}
-    return placed, scene, _jointed(top, placed, scene, state, speeds) if joints else state
+    if joints:
+        check_loops(top, scene, state)
+        speeds = {i: speed for i, (_, speed) in enumerate(read) if speed is not None}
+        state = _jointed(top, placed, scene, state, speeds)
+    if actuators := read_actuators(top, scene, state):
+        scene = replace(scene, actuators=actuators)
+        top.context.warnings += caveats(scene)
+    return placed, scene, state
 
 
 def _jointed(

@@ -84,6 +84,12 @@ class ContactReader:
 
     def _stated(self, table: Table, a: int, b: int) -> Touch:
         table.need("point", "[0, 0]")
+        if self.placed[a].typed or self.placed[b].typed:
+            raise table.error(
+                "point",
+                "is on a body that is moved to close a loop; give the bodies shapes, or place "
+                "them so that no joint needs a parent_point",
+            )
         point = table.vector("point", units.LENGTH)
         if table.context.dimension == 3:
             table.refuse(["normal_angle"], f"is for 2D, and {table.context.why}; give normal")

@@ -62,7 +62,7 @@ def read_joints(top: Table, placed: list[Placed]) -> list[tuple[Joint, float | N
             )
         turns = kind == "revolute"
         speed = table.number("speed", units.ANGULAR_SPEED if turns else units.SPEED)
-        effort = _effort(table, units.TORQUE if turns else units.FORCE)
+        effort = read_formula(table, "effort", units.TORQUE if turns else units.FORCE)
         bearing = _bearing(table, kind)
         joints.append((Joint(name, kind, child, parent, ties, axes, effort, bearing), speed))
     return joints
@@ -108,13 +108,13 @@ def _bearing(table: Table, kind: str) -> Bearing | None:
     return Bearing(friction, kind != "prismatic", **{name: sizes[name] for name in needed})
 
 
-def _effort(table: Table, dimension: units.Dimension) -> Effort | None:
-    if "effort" not in table:
+def read_formula(table: Table, key: str, dimension: units.Dimension) -> Effort | None:
+    if key not in table:
         return None
-    value = table.evaluate("effort", table.data["effort"], ("t", "q", "v"))[0]
+    value = table.evaluate(key, table.data[key], ("t", "q", "v"))[0]
     if not isinstance(value, Expression):
-        value = table.scalar("effort", table.data["effort"], dimension)
-    return Formula(value, f"{table.context.source}: {table.where}: effort")
+        value = table.scalar(key, table.data[key], dimension)
+    return Formula(value, f"{table.context.source}: {table.where}: {key}")
 
 
 def _ties(
@@ -128,7 +128,7 @@ def _ties(
         return Tie(
             what,
             child.to_body(point),
-            parent.to_body(point),
+            parent.to_body(table.vector("parent_point", units.LENGTH, point)),
             unrotate(parent.rotation, direction),
             unrotate(child.rotation, pointer),
             unrotate((child if what == SWIVEL else parent).rotation, zero),

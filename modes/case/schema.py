@@ -130,12 +130,59 @@ class Joint(TypedDict, total=False):
     between: Required[Sequence[str]]
     type: Required[Literal["revolute", "prismatic", "spherical", "universal"]]
     point: Required[Vector]
+    parent_point: Vector
     axis: Vector
     axis2: Vector
     effort: Number
     speed: Number
     friction: Number | Friction
     bearing: Bearing
+
+
+class Valve(TypedDict, total=False):
+    gain: Required[Number]
+    lag: Required[Number]
+    discharge: Required[Number]
+    width: Required[Number]
+    limit: Number
+
+
+class Seal(TypedDict, total=False):
+    """An actuator's own friction, in newtons."""
+
+    static: Number
+    kinetic: Number
+    viscous: Number
+    stribeck_speed: Number
+    law: Literal["stribeck", "lugre"]
+    sigma0: Number
+    sigma1: Number
+
+
+class Controller(TypedDict, total=False):
+    """What commands the valve once a contact force has been sensed."""
+
+    law: Literal["impact", "close"]
+    pressure_gain: Number
+    position_gain: Number
+    threshold: Number
+    period: Number
+
+
+class Actuator(TypedDict, total=False):
+    name: str
+    type: Required[Literal["hydraulic"]]
+    joint: Required[str]
+    area: Required[Number]
+    supply_pressure: Required[Number]
+    volume: Required[Number]
+    bulk_modulus: Required[Number]
+    oil_density: Required[Number]
+    valve: Required[Valve]
+    seal: Seal
+    pressure: Number
+    command: Number
+    controller: Controller
 
 
 class Document(TypedDict, total=False):
@@ -153,6 +200,7 @@ class Document(TypedDict, total=False):
     contact: Sequence[Contact]
     load: Sequence[Load]
     joint: Sequence[Joint]
+    actuator: Sequence[Actuator]
     load_case: Sequence[Mapping[str, Any]]
     simulate: Mapping[str, Any]
     plan: Mapping[str, Any]

@@ -43,7 +43,7 @@ class Chronicle:
             contact.name: label_of(self.log.scene, contact, code)
             for contact, code in zip(frame.contacts, frame.readings[:, r.LABEL], strict=True)
             if code != r.APART
-        }
+        } | (frame.linkage.labels if frame.linkage else {})
 
     def _tell(self, frame: Frame) -> None:
         labels, began, blow = self._touching(frame), self._began or frame, self._blow
@@ -59,11 +59,12 @@ class Chronicle:
 
     def _event(self, when: Frame, what: Frame) -> None:
         """The mode has the contacts that touch, and a B for those that did at the last event."""
-        labels = self._touching(what)
+        labels, axes = self._touching(what), what.linkage.labels if what.linkage else {}
         before = [c.name for c in self.log.scene.contacts] if self._told is None else [*self._told]
         names = [c.name for c in what.contacts if c.name in labels or c.name in before]
         for place, name in enumerate(before):
             if name not in names:
                 names.insert(place, name)
+        names = [name for name in names if name not in axes] + list(axes)
         self.log.event(when, {name: labels.get(name, "B") for name in names})
         self._told = labels

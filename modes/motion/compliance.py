@@ -11,7 +11,7 @@ from dynamics.simulator import Scales, Simulator, Twists
 from modes.case.case import GRAVITY, Case
 from modes.errors import CaseError
 from wrench.assemble import Assembly, assemble
-from wrench.scene import Contact, State, Steady
+from wrench.scene import Contact, Friction, State, Steady
 from wrench.vectors import norm
 
 DEFLECTION = 1e-5  # [of a body's size] at rest, where the case gives no stiffness
@@ -19,6 +19,7 @@ CRUSHED = 2e-3  # [of a body's size] 2,800 times the load, at the default stiffn
 TOLERANCE = 1e-4  # [of the finest deflection] of each step
 FINE_TOLERANCE = 1e-7  # where the case gives the contacts' springs, their motion is the question
 BALL_LEVER = 2e-4  # [of the bodies' size] a turn that moves a surface less is that of a ball
+PUSHING = 1e-2  # [of an actuator's greatest force] what counts as its load
 LOOKS = 12  # at loads that vary, to find their size
 STILL = 1e-3  # [of the speed of a fall through one deflection] a slower slip is labelled R
 
@@ -40,6 +41,9 @@ class Compliance:
                     later = assemble(scene, replace(assembly.state, time=time))
                     load = max(load, float(later.load_size.sum()))
         preload = max((contact.material.preload for contact in scene.contacts), default=0.0)
+        for one in scene.actuators:
+            arm = self.length if scene.joints[one.joint].type == "revolute" else 1.0
+            preload = max(preload, PUSHING * one.area * one.supply / arm)
         speed = max(
             norm(body.velocity) + norm(body.angular_velocity) * self.length
             for body in assembly.state.bodies
@@ -70,9 +74,9 @@ class Compliance:
         self, contacts: Sequence[Contact], state: State, levers: Sequence[float]
     ) -> Simulator:
         """`levers` says how far a turn of each body moves its shapes."""
-        for contact in contacts:
-            self._check_law(contact)
         scene = replace(self.case._scene, contacts=tuple(contacts))
+        for index, name in enumerate(scene.site_names):
+            self._check_law(scene.site_friction(index), name)
         deflections = np.array([self.deflection(contact) for contact in contacts])
         stiffness = self.load / deflections**1.5
         critical = 2 * math.sqrt(1.5 * self.load * self.mass) / deflections
@@ -92,13 +96,15 @@ class Compliance:
         ]
         work = 1e-2 * self.load * self.length
         tolerance = TOLERANCE
-        if bristles or any(contact.material.stiffness for contact in contacts):
+        springs = any(contact.material.stiffness for contact in contacts)
+        if bristles or springs or scene.rubbing or scene.actuators:
             tolerance = FINE_TOLERANCE
         scales = Scales(
             self.length, fine, speed, self.period(contacts), 0.0, work, turns, tolerance
         )
         simulator = Simulator(scene, state, stiffness, critical, scales, self.drives)
         simulator.still = STILL * speed
+        simulator.brace(self.load, DEFLECTION * min(self.sizes.values()))
         for record, contact, deflection in zip(
             simulator.contacts, contacts, deflections, strict=True
         ):
@@ -110,8 +116,8 @@ class Compliance:
                 record["damping"], record["shear_damping"] = damping, damping or record["damping"]
         return simulator
 
-    def _check_law(self, contact: Contact) -> None:
-        friction, needs = contact.material.friction, []
+    def _check_law(self, friction: Friction, name: str) -> None:
+        needs = []
         if friction.law in ("stribeck", "lugre") and friction.static != friction.kinetic:
             needs.append(("stribeck_speed", '"1 mm/s"'))
         if friction.law in ("dahl", "lugre"):
@@ -122,6 +128,6 @@ class Compliance:
             if not getattr(friction, key):
                 raise self.case._top.error(
                     "friction",
-                    f"the {friction.law} law at {contact.name} needs a {key} above zero; add, "
+                    f"the {friction.law} law at {name} needs a {key} above zero; add, "
                     f"for example, {key} = {example}",
                 )

@@ -5,11 +5,14 @@ import math
 import numpy as np
 
 from dynamics import records as r
+from dynamics.control import Controls
 from dynamics.simulator import Simulator, Stalled, state_of
 from dynamics.tracking.tracker import Followed
 from modes.budget import Budget
 from modes.motion.chronicle import Chronicle
 from modes.motion.compliance import Compliance
+from modes.motion.linkage import linkage_of
+from modes.motion.locks import LockWatch
 from modes.motion.log import Frame, Log, Stop, motion_of
 from modes.motion.setting import check_start, drives_of, tracker_of
 from wrench.assemble import assemble
@@ -19,6 +22,7 @@ REACH = 10.0  # [tolerances] features nearer than this are given to the integrat
 DWELL = 2.0  # [periods of the contacts' springs] a mode must last this long to be an event
 SETTLING = 2.0  # [periods] static friction holds this long, while the bodies first sink in
 CRUSHING = 5.0  # [periods] a contact that stays very deep for longer is in no impact
+MAX_TICKS = 1_000_000  # of a sampled controller
 LOOKS = 1000  # where anything depends on time, no step is longer than the run over this
 
 
@@ -34,13 +38,24 @@ class CompliantRun:
         self.contacts = self.tracker.survey(case._state, motion_of(case._state), 2 * REACH)
         check_start(log, self.contacts)
         self.simulator = self._first()
+        self.controls, self.locks = Controls(case._scene), LockWatch(self.simulator)
+        if log.until > MAX_TICKS * min(
+            (c.period or math.inf for c in self.controls.laws.values()), default=math.inf
+        ):
+            raise case._top.error(
+                "actuator", f"its period gives more than {MAX_TICKS:,} samples, the limit; raise it"
+            )
 
     def run(self) -> None:
         try:
             self.simulator.read()
+            self.controls.act(self.simulator)
             self.log.sample(self._frame())
-            while self._advance():
-                self.simulator = self._next()
+            self.locks.check(self.simulator, math.inf)
+            while self.simulator.time < self.log.until:
+                if self._advance():
+                    self.simulator = self._next()
+                self.controls.act(self.simulator)
         except Stalled as error:
             raise Stop("undecided", str(error)) from None
         else:
@@ -65,6 +80,12 @@ class CompliantRun:
             if sliding or one.contact.material.slipping:
                 simulator.loosen(i, settled)
         simulator.rejoin()
+        simulator.read()
+        simulator.rubs["held_until"] = settled
+        for i in np.flatnonzero(
+            np.abs(simulator.rubs["v"] * simulator.rubs["arm"]) > simulator.still
+        ):
+            simulator.loosen(len(contacts) + int(i), settled)
         return simulator
 
     def _preload(self, simulator: Simulator) -> None:
@@ -93,6 +114,10 @@ class CompliantRun:
         contacts = [one.contact for one in self.contacts]
         new = self.compliance.simulator(contacts, state, self.tracker.levers)
         new.work[:], new.axes[:] = old.work, old.axes
+        new.rub_states[:], new.rubs["held_until"] = old.rub_states, old.rubs["held_until"]
+        new.actuator_states[:] = old.actuator_states
+        for key in ("latched", "regulating", "command"):
+            new.actuators[key] = old.actuators[key]
         places = {one.contact.name: i for i, one in enumerate(before)}
         for i, one in enumerate(self.contacts):
             record, was = new.contacts[i], places.get(one.contact.name)
@@ -109,45 +134,49 @@ class CompliantRun:
         return new
 
     def _advance(self) -> bool:
-        """Integrate until the contacts change, or to the end. Gives whether there is more to do."""
-        log, simulator, tracker = self.log, self.simulator, self.tracker
-        if simulator.time >= log.until:
-            return False
+        """Integrate until the contacts change (True), a controller must act, or the run ends."""
+        log, simulator, tracker, controls = self.log, self.simulator, self.tracker, self.controls
         period = self.compliance.period(simulator.scene.contacts)
         self.chronicle.dwell = min(DWELL * period, log.until / 20)
         self._note()
         base = np.zeros_like(simulator.body_states)
         base[:, : r.TURN] = simulator.bodies["start"] + simulator.origin
         labels, forces = simulator.readings[:, r.LABEL], simulator.normal_forces
-        gaps, seen, peaks = simulator.gaps, labels.tobytes(), forces.copy()
+        turning = simulator.rubs["label"][: len(log.scene.rubbing)]
+        gaps, seen, peaks = simulator.gaps, labels.tobytes() + turning.tobytes(), forces.copy()
         then, before = simulator.time, simulator.body_states + base
         spins, planar = simulator.body_states[:, -1], log.scene.dimension == 2
         driven = log.scene.driven
         crushed = -np.array([self.compliance.crushing(c) for c in simulator.scene.contacts])
         longest = log.until / (LOOKS if simulator.varies else 20)
-        steps = simulator.steps(log.until, lambda: self.budget.spent, longest, math.inf)
+        end = controls.next_tick if controls.next_tick < log.until * (1 - 1e-12) else log.until
+        steps = simulator.steps(end, lambda: self.budget.spent, longest, math.inf)
         try:
             for count, time in enumerate(map(float, steps)):
                 after = simulator.body_states + base
                 part = tracker.change(before, after, time - then, REACH, gaps)
                 now = time if part > 1 else then + part * (time - then)
+                sensed = controls.first_force(simulator, then, now) if controls.waiting else None
+                now = now if sensed is None else sensed
                 if planar:  # enough to count the whole turns
                     self.angles += (now - then) / 2 * (before[:, -1] + spins)
-                if now >= log.next_sample or part <= 1:
+                if now >= log.next_sample or now != simulator.time:
                     for due in log.due(now):
                         simulator.recall(due)
                         log.sample(self._frame())
                     simulator.recall(now)
                 np.maximum(peaks, forces, out=peaks)
-                if labels.tobytes() != seen:
-                    seen, log.peak = labels.tobytes(), float(peaks.max(initial=log.peak))
+                if (doing := labels.tobytes() + turning.tobytes()) != seen:
+                    seen, log.peak = doing, float(peaks.max(initial=log.peak))
                     self._note()
+                if len(turning):
+                    self._check_locks(CRUSHING * period)
                 if not (driven and (gaps < crushed).any()):
                     self.eased = now
                 elif now - self.eased > CRUSHING * period:
                     self._crush(int((gaps - crushed).argmin()), crushed)
-                if part <= 1:
-                    return True
+                if part <= 1 or sensed is not None:
+                    return part <= 1
                 if count % 128 == 127:
                     log.last = self._frame()
                     log.report(self.budget)
@@ -159,6 +188,13 @@ class CompliantRun:
     def _note(self) -> None:
         self.log.last = self._frame()
         self.chronicle.note(self.log.last)
+
+    def _check_locks(self, patience: float) -> None:
+        try:
+            self.locks.check(self.simulator, patience)
+        except Stop:
+            self.log.last = self._frame()
+            raise
 
     def _crush(self, index: int, crushed: Array) -> None:
         """A drive moves whatever the force. Only contacts that the case made soft may bear that."""
@@ -181,6 +217,7 @@ class CompliantRun:
             readings,
             joints,
             simulator.work.copy(),
+            linkage_of(simulator),
         )
 
 

@@ -9,7 +9,9 @@ import numpy as np
 from dynamics import records as r
 from dynamics.simulator import state_of
 from modes.budget import Budget
+from modes.case.actuators import caveats
 from modes.case.case import Case
+from modes.motion.linkage import Linkage, drift, tracks
 from modes.motion.results import (
     BodyTrack,
     ContactTrack,
@@ -50,6 +52,7 @@ class Frame:
     readings: Array  # (contacts, READING_SIZE)
     joints: Array  # (joints with one axis, 2) q and v
     work: Array  # by loads, by drives, on the contacts
+    linkage: Linkage | None = None  # None without joints, or before they have been solved
 
 
 def motion_of(state: State) -> Array:
@@ -69,7 +72,7 @@ def unwrapped(angle: float, near: float) -> float:
 class Log:
     def __init__(self, case: Case, model: Model, until: float, samples: int) -> None:
         self.case, self.scene, self.model, self.until = case, case._scene, model, until
-        self.warnings = list(case.warnings)
+        self.warnings = [text for text in case.warnings if text not in caveats(self.scene)]
         self.events: list[Event] = []
         self.frames: list[Frame] = []
         self.peak = 0.0
@@ -132,6 +135,7 @@ class Log:
             self.peak,
             self._energy(last),
             self._samples,
+            drift(self.scene, [frame.motion for frame in self.frames]),
         )
 
     def _placements(self, frame: Frame) -> dict[str, Placement]:
@@ -162,7 +166,8 @@ class Log:
                 spin = unrotate((x[3], x[4], x[5], x[6]), lift(x[r.SPIN :]))
                 turning = float(spin @ body.inertia @ spin)
                 kinetic += (body.mass * dot(velocity, velocity) + turning) / 2
-        return kinetic, potential, float(frame.readings[:, r.STORED].sum())
+        stored = frame.linkage.stored if frame.linkage else 0.0
+        return kinetic, potential, float(frame.readings[:, r.STORED].sum()) + stored
 
     def _energy(self, frame: Frame) -> Energy:
         now, then = self._held(frame), self._held(self.frames[0])
@@ -182,14 +187,14 @@ class Log:
             bodies[name] = BodyTrack(
                 position, angle if d == 2 else None, quat if d == 3 else None, velocity, spin
             )
-        tracks: dict[str, tuple[Contact, Array]] = {}
+        seen: dict[str, tuple[Contact, Array]] = {}
         for k, frame in enumerate(frames):
             for contact, reading in zip(frame.contacts, frame.readings, strict=True):
                 if reading[r.LABEL] != r.APART:
-                    if contact.name not in tracks:
-                        tracks[contact.name] = contact, np.zeros((len(frames), r.READING_SIZE))
-                        tracks[contact.name][1][:, r.POINT :] = np.nan
-                    tracks[contact.name][1][k] = reading
+                    if contact.name not in seen:
+                        seen[contact.name] = contact, np.zeros((len(frames), r.READING_SIZE))
+                        seen[contact.name][1][:, r.POINT :] = np.nan
+                    seen[contact.name][1][k] = reading
         contacts = {
             name: ContactTrack(
                 (scene.bodies[contact.a].name, scene.bodies[contact.b].name),
@@ -198,10 +203,11 @@ class Log:
                 rows[:, r.PRESSURE],
                 tuple(label_of(scene, contact, code) for code in rows[:, r.LABEL]),
             )
-            for name, (contact, rows) in tracks.items()
+            for name, (contact, rows) in seen.items()
         }
         joints = np.array([frame.joints for frame in frames])
         accounts = [self._energy(frame) for frame in frames]
+        held = np.array([sum(self._held(frame)) for frame in frames if scene.actuators])
         return Samples(
             np.array([frame.time for frame in frames]),
             bodies,
@@ -209,4 +215,5 @@ class Log:
             {name: joints[:, k] for k, name in enumerate(self._joints)},
             {f.name: np.array([getattr(x, f.name) for x in accounts]) for f in fields(Energy)},
             tuple(state_of(frame.motion, frame.time) for frame in frames),
+            *tracks(scene, [frame.linkage for frame in frames], held),
         )

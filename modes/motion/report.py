@@ -15,7 +15,8 @@ _STOPS = {
 _VERBS = {"B": "breaks", "R": "grips", "S": "slides", "Sr": "slides right", "Sl": "slides left"}
 _KEY = (
     "B breaks; R grips, by sticking or rolling; S slides. A slip is that of a contact's first "
-    "body, and right (Sr) or left (Sl) is as seen with the normal pointing up."
+    "body, and right (Sr) or left (Sl) is as seen with the normal pointing up. In a joint, Sr "
+    "is towards a rising q."
 )
 
 
@@ -39,7 +40,10 @@ def simulation_report(result: Simulation, full: bool) -> Page:
     if joints := result.final.joints:
         rows = [(name, figure(joint.q, 6), figure(joint.v)) for name, joint in joints.items()]
         yield from table(("joint", "q (m or rad)", "v (m/s or rad/s)"), rows, full)
-    yield line(f" The largest normal force was {figure(result.peak_normal_force)} N.")
+    if result.drift is not None:
+        yield line(f" The joints drifted apart by {figure(result.drift, 2)} m at most.")
+    if result.peak_normal_force or result.drift is None:
+        yield line(f" The largest normal force was {figure(result.peak_normal_force)} N.")
     yield line()
     energy = result.energy
     account = {

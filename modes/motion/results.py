@@ -36,7 +36,7 @@ class Event:
 
     time: float
     mode: str  # empty if nothing touches, or if the run stopped before it had a mode
-    contacts: tuple[str, ...]  # the contact that each label of the mode belongs to
+    contacts: tuple[str, ...]  # the contact or rubbing axis that each label of the mode belongs to
     bodies: dict[str, Placement]
 
 
@@ -51,7 +51,7 @@ class Final:
 class Energy:
     """[J] since the start. The work done equals the changes plus what is dissipated."""
 
-    load_work: float  # by loads and joint efforts
+    load_work: float  # by loads, joint efforts and actuators
     drive_work: float
     kinetic: float  # zero in the quasistatic model
     potential: float  # of gravity
@@ -81,6 +81,36 @@ class ContactTrack:
 
 
 @dataclass(frozen=True, eq=False)
+class JointTrack:
+    """What a joint's constraints apply to its child, at the joint's point."""
+
+    force: Array  # (n, d)
+    torque: Array  # (n,) or (n, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class BearingTrack:
+    """An axis of a joint with friction."""
+
+    friction: Array  # (n,) [N or N m] on the child, along the axis
+    load: Array  # (n,) [N] the sum of the normal forces on its surfaces
+    labels: tuple[str, ...]  # (n,)
+
+
+@dataclass(frozen=True, eq=False)
+class ActuatorTrack:
+    """Each array has the shape (n,)."""
+
+    pressure: Array  # [Pa]
+    spool: Array  # [m]
+    command: Array  # [V]
+    seal_friction: Array  # [N] on the child
+    contact_force: Array  # [N] on the child, along the axis
+    error: Array  # [m] q less its latched value; NaN until a force has been sensed
+    lyapunov: Array  # [J] NaN until then too, and if the gains break the stability bound
+
+
+@dataclass(frozen=True, eq=False)
 class Samples:
     """The motion at n even times from the start, and at the time where it stopped."""
 
@@ -90,6 +120,9 @@ class Samples:
     joints: dict[str, Array]  # (n, 2) q and v
     energy: dict[str, Array]  # (n,) for each field of `Energy`
     _states: tuple[State, ...] = field(repr=False)  # (n,) of all bodies, for drawing them
+    reactions: dict[str, JointTrack] = field(default_factory=dict)
+    bearings: dict[str, BearingTrack] = field(default_factory=dict)
+    actuators: dict[str, ActuatorTrack] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -111,6 +144,7 @@ class Simulation(Result):
     peak_normal_force: float  # [N] at any one contact point
     energy: Energy
     _sample: Callable[[], Samples] = field(repr=False, compare=False)
+    drift: float | None = optional()  # [m] the most that any joint came apart, at any sample
 
     @cached_property
     def samples(self) -> Samples:

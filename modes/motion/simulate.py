@@ -8,6 +8,7 @@ from modes.analysis import needs_inertia
 from modes.budget import Budget, Progress
 from modes.case import units
 from modes.case.case import GRAVITY, Case
+from modes.case.loops import SINGULAR
 from modes.case.schema import Number
 from modes.errors import ModesError, quoted
 from modes.motion.results import Model, Simulation
@@ -79,11 +80,19 @@ def _settings(
     if model not in (None, *get_args(Model)):
         raise ModesError(f'model: must be "quasistatic" or "compliant", not {quoted(model)}')
     slow = (scene.driven and not in_motion(scene, case._state)) or scene.without_inertia
+    slow = slow and not scene.actuators
     stated = table.choice("model", get_args(Model), "quasistatic" if slow else "compliant")
     model = model or stated
     if model == "compliant" and scene.without_inertia:
         why = needs_inertia(scene).replace("dynamic level", "compliant model")
         raise case._top.error("inertia", why)
+    if model == "quasistatic" and scene.actuators:
+        raise case._top.error(
+            "actuator", 'has a motion of its own, so it needs model = "compliant"'
+        )
+    for warning in case.warnings if model == "compliant" else ():
+        if SINGULAR in warning:
+            raise case._top.error("", warning)
     if until is None:
         end = table.number("until", TIME, "positive")
     else:

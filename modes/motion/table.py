@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 
 from modes.motion.results import Samples
-from modes.text import inert
+from modes.text import cell
 from wrench.vectors import Array
 
 
@@ -33,6 +33,18 @@ def _columns(samples: Samples) -> Iterator[tuple[str, Array | tuple[str, ...]]]:
         yield from parts(f"{name}.f", contact.force)
     for name, values in samples.energy.items():
         yield f"energy.{name}", values
+    for name, reaction in samples.reactions.items():
+        yield from parts(f"{name}.reaction.f", reaction.force)
+        if reaction.torque.ndim > 1:
+            yield from parts(f"{name}.reaction.t", reaction.torque)
+        else:
+            yield f"{name}.reaction.t", reaction.torque
+    for name, bearing in samples.bearings.items():
+        yield f"{name}.label", bearing.labels
+        yield f"{name}.bearing_load", bearing.load
+        yield f"{name}.friction", bearing.friction
+    for name, actuator in samples.actuators.items():
+        yield from ((f"{name}.{key}", values) for key, values in vars(actuator).items())
 
 
 def csv_of(samples: Samples) -> bytes:
@@ -40,9 +52,13 @@ def csv_of(samples: Samples) -> bytes:
     headings, columns = zip(*_columns(samples), strict=True)
     text = io.StringIO()
     writer = csv.writer(text)
-    # A spreadsheet would run a name that begins like a formula.
-    writer.writerow(("'" if h.lstrip()[:1] in "=+-@" else "") + inert(h) for h in headings)
-    cells = (column if isinstance(column, tuple) else (column + 0.0).tolist() for column in columns)
+    writer.writerow(map(cell, headings))
+    cells = (
+        column
+        if isinstance(column, tuple)
+        else ["" if x != x else x + 0.0 for x in column.tolist()]
+        for column in columns
+    )
     writer.writerows(zip(*cells, strict=True))
     # Without the mark, Excel misreads names that are not ASCII.
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")

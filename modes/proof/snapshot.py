@@ -92,6 +92,8 @@ def _joint(assembly: Assembly, number: int) -> dict[str, Any]:
         table["axis2"] = list(rotate(state.bodies[joint.child].rotation, joint.axes[0].pointer))
     if joint.effort:
         table["effort"] = joint.effort(state.time, 0.0, float(axes.velocity[axes.starts[number]]))
+    if thrust := scene.thrust(number):
+        table["effort"] = table.get("effort", 0.0) + thrust
     if bearing := joint.bearing:
         table["friction"] = _friction(bearing.friction)
         table["bearing"] = {name: getattr(bearing, name) for name in sizes_of(joint.type, d)}

@@ -1,0 +1,84 @@
+"""Closed loops of joints: assembling them, and what may be wrong with them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from modes.case import schema
+from modes.case.bodies import Placed
+from modes.case.table import Table
+from modes.text import figure, listing
+from wrench.assemble import assemble
+from wrench.joints import Joint
+from wrench.loops import MAX_COORDINATES, assembled, in_loops, redundancy, zeroed
+from wrench.scene import BodyState, Scene, State
+from wrench.vectors import ZERO, compose, inverse, rotate, sub
+
+SINGULAR = "start in a singular configuration"
+
+
+def close_loops(
+    top: Table, placed: list[Placed], joints: list[Joint]
+) -> tuple[list[Placed], list[Joint]]:
+    """Move the bodies as little as will bring each `parent_point` to its `point`."""
+    if not any("parent_point" in t for t in top.tables("joint", schema.Joint, len(joints))):
+        return placed, joints
+    bodies = tuple(one.body for one in placed)
+    scene = Scene(top.context.dimension, ZERO, bodies, (), (), tuple(joints))
+    start = State(tuple(one.state for one in placed))
+    if len({i for j in joints for i in (j.child, j.parent)}) * len(scene.axes) > MAX_COORDINATES:
+        raise top.error(
+            "joint",
+            f"parent_point is for mechanisms of {MAX_COORDINATES} coordinates at most; place the "
+            "bodies so that they fit, and give point alone",
+        )
+    state, gaps = assembled(scene, start)
+    if gaps.any():
+        names = [
+            f'"{j.name}"' for j, gap in zip(joints, gaps, strict=True) if gap > gaps.max() / 99
+        ]
+        raise top.error(
+            "joint",
+            f"the loop through {listing(names, 6)} cannot be assembled: at best its joints stay "
+            f"{figure(float(gaps.sum()), 3)} m apart in all; check the links' lengths, and place "
+            "the bodies near where they belong",
+        )
+    return list(map(_moved, placed, state.bodies)), [zeroed(joint, state) for joint in joints]
+
+
+def _moved(one: Placed, state: BodyState) -> Placed:
+    if state == one.state:
+        return one
+    turn = compose(state.rotation, inverse(one.state.rotation))
+    shift = sub(state.position, rotate(turn, one.state.position))
+    figure = one.figure and one.figure.placed(shift, turn)
+    return replace(one, state=state, figure=figure, typed=one.state)
+
+
+def check_loops(top: Table, scene: Scene, state: State) -> None:
+    if not (looped := in_loops(scene)):
+        return
+    joints = tuple(scene.joints[i] for i in looped)
+    found = redundancy(assemble(replace(scene, contacts=(), loads=(), joints=joints), state))
+    if found is None:
+        if any(joint.bearing for joint in joints):
+            top.warn("joint", "the loops are too large to test their loads for being indeterminate")
+        return
+
+    def names(which: np.ndarray) -> str:
+        return listing([f'"{joints[i].name}"' for i in np.flatnonzero(which)], 6)
+
+    if found.singular:
+        top.warn(
+            "joint",
+            f"{names(found.stressed)} {SINGULAR}, from which the linkage has more than one way "
+            "to go, or none; start it a little away from there",
+        )
+    elif found.rubbed.any():
+        top.warn(
+            "joint",
+            f"the constraints of {names(found.stressed)} are redundant, so the loads on "
+            f"{names(found.rubbed)}, and with them the friction, are indeterminate. analyze allows "
+            "any such loads; simulate leaves them to the joints listed first. Free the loop with "
+            "a spherical or universal joint, or model it in the plane",
+        )
