@@ -95,7 +95,7 @@ def _grip(t: Records, weights: Array, loads: Array, q: Array, slope: Array) -> t
 
 @register_jitable
 def _eliminate(matrix: Array, x: Array) -> float:
-    """Gauss's method in place, without exchanges. Gives the least pivot, and stops at a tiny one."""
+    """Gauss's method in place, without exchanges. Gives the least pivot; stops at a tiny one."""
     n, least = len(x), 1.0
     for i in range(n):
         least = min(least, matrix[i, i])

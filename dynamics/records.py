@@ -30,7 +30,7 @@ SHEAR, LOOSE, SLIP, CONTACT_SIZE = 0, 3, 4, 7
 RUB_SIZE = 4
 # An actuator's part: load pressure and the spool's position.
 OIL, SPOOL, ACTUATOR_SIZE = 0, 1, 2
-# The state ends with the work done so far: by loads and efforts, by drives, and on contacts and bearings.
+# The state ends with the work done: by loads and efforts, by drives, on contacts and bearings.
 BY_LOADS, BY_DRIVES, ON_CONTACTS, WORK_SIZE = -3, -2, -1, 3
 # What is read off each contact. The force is that on its first body.
 GAP, PRESSURE, LABEL, STORED, FORCE, POINT, READING_SIZE = 0, 1, 2, 3, 4, 7, 10

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.integrate import LSODA
@@ -130,7 +131,7 @@ class Simulator:
         totals[-r.WORK_SIZE :] = True
         self._matters = ~totals[self._active]
         self._timed_at = math.nan
-        self._arguments = (
+        self._arguments: tuple[Any, ...] = (
             *(self._active, self.state, self.bodies, self.contacts, self.loads),
             *(self.ties, self.axes, self.rubs, self.actuators, self.settings, self.readings),
         )

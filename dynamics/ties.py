@@ -78,7 +78,7 @@ def read_axes(state: Array, bodies: Records, axes: Records) -> None:
 
 @register_jitable
 def drive_axes(state: Array, rate: Array, bodies: Records, axes: Records, part: float) -> float:
-    """Sense the contact forces that are in `rate`, and apply `part` of each effort. Gives the power."""
+    """Sense the contact forces in `rate`, and apply `part` of each effort. Gives the power."""
     power = 0.0
     for stage in range(2):
         for i in range(len(axes)):
@@ -193,7 +193,7 @@ def hold(
 
 @register_jitable
 def _factor(lower: Array, n: int) -> None:
-    """Cholesky's method in place, on n rows of a lower triangle. A redundant row gets no reaction."""
+    """Cholesky's method in place, on n rows of a lower triangle. A redundant row bears nothing."""
     for i in range(n):
         own = lower[i, i]
         for j in range(i + 1):

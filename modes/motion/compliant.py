@@ -82,10 +82,9 @@ class CompliantRun:
         simulator.rejoin()
         simulator.read()
         simulator.rubs["held_until"] = settled
-        for i in np.flatnonzero(
-            np.abs(simulator.rubs["v"] * simulator.rubs["arm"]) > simulator.still
-        ):
-            simulator.loosen(len(contacts) + int(i), settled)
+        slips = np.abs(simulator.rubs["v"] * simulator.rubs["arm"])
+        for axis in np.flatnonzero(slips > simulator.still):
+            simulator.loosen(len(contacts) + int(axis), settled)
         return simulator
 
     def _preload(self, simulator: Simulator) -> None:

@@ -11,7 +11,7 @@ WOUND = 200.0  # [loads] friction beyond this, against a drive, would break some
 
 
 class LockWatch:
-    """A joint that locks at rest simply holds. One that locks at speed, or against a drive, jams."""
+    """A joint that locks at rest holds. One that locks at speed, or against a drive, jams."""
 
     def __init__(self, simulator: Simulator) -> None:
         self._locked = np.zeros(len(simulator.rubs), bool)

@@ -79,7 +79,7 @@ def _settings(
     scene, table = case._scene, case._top.table("simulate", Settings)
     if model not in (None, *get_args(Model)):
         raise ModesError(f'model: must be "quasistatic" or "compliant", not {quoted(model)}')
-    slow = (scene.driven and not in_motion(scene, case._state)) or scene.without_inertia
+    slow = bool(scene.driven and not in_motion(scene, case._state)) or bool(scene.without_inertia)
     slow = slow and not scene.actuators
     stated = table.choice("model", get_args(Model), "quasistatic" if slow else "compliant")
     model = model or stated
