@@ -148,6 +148,12 @@ class Simulator:
         rubs["stiffness"], rubs["typical"] = load / deflection, load * rubs["arm"]
         rubs["damping"] = 2 * np.sqrt(rubs["stiffness"] * rubs["mass"])
 
+    def wind(self, frictions: Array) -> None:
+        """Stretch the springs of the first axes so that they carry these frictions [N m or N]."""
+        for i, friction in enumerate(frictions):
+            if (t := self.rubs[i])["law"] < laws.DAHL:
+                self.rub_states[i, 0] = -friction / (t["arm"] * t["stiffness"])
+
     @property
     def jammed(self) -> bool:
         """Whether the joints' friction and loads had no solution together."""

@@ -11,7 +11,7 @@ from modes.case.case import Case
 from modes.cautions import rounded_velocities, twisted_faces, unproved_squeeze
 from modes.errors import CaseError, ModesError
 from modes.labels import read_mode
-from modes.present import contact_points, level_of, swept
+from modes.present import axis_names, contact_points, level_of, swept
 from modes.proof.write import certificate
 from modes.reasons.critic import MAX_TABULATED, Critic
 from modes.results import Analysis, Answer, Compliant, Hold, Outcome, RigidLevel, Verdict
@@ -45,7 +45,7 @@ def analyze(
     if solver not in ("search", "cvxpy"):
         raise ModesError(f'solver: must be "search" or "cvxpy", not {solver!r}')
     first = first_level(case, level)
-    if all_modes and (count := len(case._scene.contacts)) > MAX_TABULATED:
+    if all_modes and (count := len(case._scene.site_names)) > MAX_TABULATED:
         raise ModesError(
             f"{case._source}: the table of all modes is for {MAX_TABULATED} contacts at most, and "
             f"this case has {count}; ask about one mode with explain"
@@ -73,6 +73,7 @@ def analyze(
         _answer(study.solved[-1], compliant),
         partial(certificate, case.title, study.solved),
         case,
+        axis_names(case._scene),
     )
 
 
@@ -201,7 +202,14 @@ class Study:
 
     def compliant(self) -> Compliant | None:
         first, last = self.solved[0], self.solved[-1]
-        if last.verdict not in ("ambiguous", "infeasible", "impact") or not self.scene.contacts:
+        if last.verdict not in ("ambiguous", "infeasible", "impact"):
+            return None
+        if not self.scene.contacts:
+            if self.scene.rubbing:
+                self.warnings.append(
+                    "the compliant model was skipped: only contacts give way in it, and bearings "
+                    "stay rigid; simulate shows what happens from this start"
+                )
             return None
         if self.scene.without_inertia:
             if self.driven and last.verdict == "ambiguous":

@@ -50,7 +50,7 @@ def twisted_faces(case: Case, static: Solved) -> Iterator[str]:
             faces[c.a, c.b, tuple(np.round(problem.assembly.normals[i], 3) + 0.0)].append(i)
     for family in (family for family in static.families if family.sticks):
         rows = problem.assembly.contacts
-        forces = rows.wrenches((family.x * problem.column_units)[problem.forces])[:, :3]
+        forces = problem.contact_wrenches(family.x)[:, :3]
         for (a, b, normal), corners in faces.items():
             points, on = np.array([rows.points[i] for i in corners]), forces[corners]
             grip = scene.contacts[corners[0]].material.friction.static * (on @ normal).sum()

@@ -9,7 +9,7 @@ from modes.budget import DEFAULT_BUDGET, Budget, Progress
 from modes.case.case import Case
 from modes.errors import ModesError
 from modes.labels import labels_of
-from modes.present import contact_points
+from modes.present import axis_names, contact_points
 from modes.results import Kinematics
 from modes.search.tree import search
 from wrench.arrangement import TooMany, null_space, sign_patterns
@@ -63,12 +63,13 @@ def kinematics(
         tuple(sorted(modes)),
         len(touches),
         complete,
+        axis_names(case._scene),
     )
 
 
 def _signed_modes(problem: Problem, planes: int, budget: Budget) -> Iterator[str]:
     """First the patterns of touching, then within each the signs of the slips."""
-    assembly, contacts = problem.assembly, problem.assembly.contacts
+    assembly, contacts = problem.assembly, problem.assembly.sites
     columns = np.r_[problem.twists, problem.size - 1]
     rows = problem.equations[problem.sections["motion"]][:, columns].toarray()
     rows /= max(1.0, np.linalg.norm(rows, axis=1).max(initial=0.0))
@@ -103,7 +104,7 @@ def _label(signs: str, slips: int) -> str:
 
 def _gauges(assembly: Assembly, contact: int, planes: int) -> Array:
     """The directions along which slip is signed, in terms of the contact's rows."""
-    directions = assembly.contacts.directions[assembly.contacts.of(contact), :3]
+    directions = assembly.sites.directions[assembly.sites.of(contact), :3]
     own = np.eye(len(directions))
     if len(directions) == 2:
         return own[1:]

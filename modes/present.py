@@ -33,6 +33,10 @@ def contact_points(assembly: Assembly) -> tuple[ContactPoint, ...]:
     )
 
 
+def axis_names(scene: Scene) -> tuple[str, ...] | None:
+    return tuple(axis.name for axis in scene.rubbing) or None
+
+
 def motions(scene: Scene, twists: Array, level: str) -> dict[str, Motion]:
     found = {}
     for index, twist in zip(scene.free, twists.tolist(), strict=True):
@@ -53,17 +57,23 @@ def swept(x: Array) -> Array:
 def _reactions(problem: Problem, x: Array) -> dict[str, Reaction]:
     scene, reactions = problem.assembly.scene, {}
     wrenches = problem.assembly.joints.wrenches((x * problem.column_units)[problem.reactions])
-    for joint, wrench in zip(scene.joints, wrenches, strict=True):
+    values, frictions = x * problem.column_units, dict[int, Vector]()
+    for axis, start in zip(scene.rubbing, problem.starts[len(scene.contacts) :], strict=False):
+        friction = float(values[start + 1]) * axis.bearing.lever
+        frictions[axis.joint] = (*frictions.get(axis.joint, ()), friction)
+    for index, (joint, wrench) in enumerate(zip(scene.joints, wrenches, strict=True)):
         force, torque = (_vector(part, np.abs(part).max()) for part in (wrench[:3], wrench[3:]))
         planar = scene.dimension == 2
-        reactions[joint.name] = Reaction(force[: scene.dimension], torque[2] if planar else torque)
+        reactions[joint.name] = Reaction(
+            force[: scene.dimension], torque[2] if planar else torque, frictions.get(index)
+        )
     return reactions
 
 
 def mode_of(problem: Problem, family: Family) -> Mode:
     scene, x = problem.assembly.scene, swept(family.x)
-    units = problem.column_units[problem.starts[:-1]].tolist()
-    wrenches = problem.assembly.contacts.wrenches((x * problem.column_units)[problem.forces])
+    units = problem.column_units[problem.starts[: len(scene.contacts)]].tolist()
+    wrenches = problem.contact_wrenches(x)
     forces = wrenches[:, : scene.dimension]
     torques = None
     if any(contact.material.spin_radius for contact in scene.contacts):
@@ -87,7 +97,7 @@ def mode_of(problem: Problem, family: Family) -> Mode:
 def _in_doubt(solved: Solved) -> tuple[str, ...]:
     """The bodies with a contact whose label is open, or that rest only on such contacts."""
     assembly, settled = solved.problem.assembly, solved.findings.settled
-    pairs, count = assembly.contacts.bodies, len(assembly.reach)
+    pairs, count = assembly.sites.bodies, len(assembly.reach)
     links = [pairs[i] for i in settled] + assembly.joints.bodies
     group = linked_groups(count + 1, [[*pair, count][:2] for pair in links])
     doubtful = {body for i, pair in enumerate(pairs) if i not in settled for body in pair}

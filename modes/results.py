@@ -72,6 +72,7 @@ class Reaction:
 
     force: Vector
     torque: float | Vector
+    friction: Vector | None = optional()  # [N m or N] along each of its axes, if it rubs
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,7 @@ class Analysis(Result):
     answer: Answer
     _prove: Callable[[], dict[str, Any]] = field(repr=False, compare=False)
     _case: Any = field(default=None, repr=False, compare=False)  # for a picture in a notebook
+    axes: tuple[str, ...] | None = optional()  # of joints that rub; their labels end each mode
 
     def certificate(self) -> dict[str, Any]:
         """A self-contained proof of the rigid levels' verdicts, as JSON data for `verify`."""
@@ -161,6 +163,7 @@ class Kinematics(Result):
     modes: tuple[str, ...]
     touch_count: int
     complete: bool  # False if the budget ran out, so that there may be more
+    axes: tuple[str, ...] | None = optional()  # of joints that rub; their labels end each mode
 
 
 @dataclass(frozen=True)

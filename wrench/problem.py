@@ -100,6 +100,11 @@ class Problem:
         """Shape (free bodies, dof): velocities, or at the dynamic level accelerations."""
         return (x * self.column_units)[self.twists].reshape(self.assembly.load.shape)
 
+    def contact_wrenches(self, x: Array) -> Array:
+        """Shape (contacts, 6): on each contact's first body at its point, in SI units."""
+        rows = self.assembly.contacts
+        return rows.wrenches((x * self.column_units)[self.forces][: len(rows.drive)])
+
     def complete(self, twists: Array, forces: Array, reactions: Array) -> Array:
         """The x that has these twists, row forces and joint reactions, given in SI units."""
         x = np.zeros(self.size)

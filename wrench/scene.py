@@ -6,7 +6,7 @@ coordinates in `Scene.axes`. A body's frame here is at its centre of mass.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -211,3 +211,16 @@ class Scene:
     @property
     def without_inertia(self) -> list[str]:
         return [self.bodies[i].name for i in self.free if self.bodies[i].inertia is None]
+
+
+def with_joint_friction(scene: Scene, factor: float) -> Scene:
+    """The scene with the coefficients of every joint's friction multiplied."""
+
+    def scaled(joint: Joint) -> Joint:
+        if not (bearing := joint.bearing):
+            return joint
+        old = bearing.friction
+        new = replace(old, static=factor * old.static, kinetic=factor * old.kinetic)
+        return replace(joint, bearing=replace(bearing, friction=new))
+
+    return replace(scene, joints=tuple(map(scaled, scene.joints)))

@@ -25,6 +25,15 @@ TOPICS = {  # each in the order in which to read them
     "Jamming and wedging": ("drawer", "peg_in_hole", "steep_pusher", "wide_drawer", "wedged_*"),
     "In space, and on a table": ("slab", "tripod", "pusher_slider"),
     "Grasps": ("grasp_*", "v_jaws"),
+    "Mechanisms": (
+        "cantilevered_slide",
+        "toggle_clamp",
+        "slider_crank",
+        "four_bar",
+        "rsup*",
+        "rsur",
+    ),
+    "Hydraulics": ("hydraulic_*",),
 }
 _BY_KEY = {
     "plan": "Planning",

@@ -57,6 +57,12 @@ def _compare(assembly: Assembly, soft: Run, stiff: Run, load: float) -> Judgemen
         _, tangent, *others = assembly.contacts.directions[assembly.contacts.of(i), :3]
         sliding = "S" if others else "Sr" if tangent @ stiff.slips[i] > 0 else "Sl"
         labels.append("B" if opens else "R" if not slides else sliding)
+    for i, axis in enumerate(assembly.scene.rubbing):
+        moves = _real(soft.travels[i : i + 1], stiff.travels[i : i + 1], stiff.deflection)
+        if moves is None:
+            why = f"the motion at {axis.name} does not settle as the contacts stiffen"
+            return Judgement("unresolved", why=why)
+        labels.append("R" if not moves else "Sr" if stiff.travels[i] > 0 else "Sl")
     return Judgement("mode", "".join(labels))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynamics.simulator import Scales, Simulator
+from dynamics.simulator import Scales, Simulator, Stalled
 from modes.budget import Budget
 from modes.fallback.protocol import DISTURBANCE, UNEVENNESS, Protocol
 from modes.fallback.starts import Start
@@ -22,6 +22,7 @@ class Run:
     middle: int  # the step that begins the second half
     opening: Array  # (contacts,) how much each gap grew in the second half
     slips: Array  # (contacts, 3) in the second half; along the normal, a patch's spin × radius
+    travels: Array  # [m] of each rubbing axis in the second half
 
     @property
     def total(self) -> Array:
@@ -55,9 +56,15 @@ def run(
     stiffness = protocol.stiffness(deflection) * protocol.ratios
     simulator = Simulator(scene, start.state, stiffness, protocol.damping(deflection), scales)
     simulator.contacts["loosening"] = deflection
-    wrenches = start.forces[:, None] * assembly.contacts.directions
+    wrenches = start.forces[:, None] * assembly.sites.directions
     totals = [wrenches[assembly.contacts.of(i)].sum(axis=0) for i in range(len(scene.contacts))]
     simulator.press([lift(w[:3]) for w in totals], assembly.normals, [lift(w[3:]) for w in totals])
+    simulator.brace(protocol.load, deflection)
+    simulator.rubs["loosening"] = deflection
+    simulator.wind(
+        start.forces[len(assembly.contacts.drive) + 1 :: 2]
+        * [axis.bearing.lever for axis in scene.rubbing]
+    )
     generic = np.random.default_rng(0)
     for body in scene.free:
         nudge = np.zeros(6)
@@ -89,14 +96,17 @@ def run(
         simulator.bodies[:] = still
     simulator.rejoin()
 
-    times, pressures, twists, ends = [], [], [], []
+    times, pressures, twists, ends, travels = [], [], [], [], []
     free = list(scene.free)
     for half in (0.5, 1.0):
         for time in simulator.steps(begin + half * protocol.duration, lambda: budget.spent):
+            if simulator.jammed:
+                raise Stalled("friction jams a joint, and bearings are rigid in this model")
             times.append(time)
             pressures.append(simulator.normal_forces.copy())
             twists.append(simulator.twists[free])
         ends.append((len(times) - 1, np.maximum(simulator.gaps, 0.0), simulator.slips.copy()))
+        travels.append((simulator.rubs["q"] * simulator.rubs["arm"])[: len(scene.rubbing)])
     (middle, gaps, slips), (_, last_gaps, last_slips) = ends
     return Run(
         deflection,
@@ -106,4 +116,5 @@ def run(
         middle,
         last_gaps - gaps,
         last_slips - slips,
+        travels[1] - travels[0],
     )

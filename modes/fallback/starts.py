@@ -33,14 +33,16 @@ def own_start(problem: Problem, state: State) -> tuple[Start, bool]:
         program.fix(problem.twists, x)
         for index, law in enumerate(problem.laws):
             program.push(index, law.relaxed)
-            if preload := x[problem.starts[index]]:
+            if index >= len(contacts):  # a bearing's friction plays no part in a preload
+                program.equal({problem.starts[index]: 1.0}, 0.0)
+            elif preload := x[problem.starts[index]]:
                 program.equal({problem.starts[index]: 1.0}, preload)
         solution = program.solve(dict.fromkeys(problem.forces.tolist(), 1.0))
         x, balanced = (x, False) if solution is None else (solution, True)
     sliding = [
         i
-        for i, (contact, law) in enumerate(zip(contacts, problem.laws, strict=True))
-        if contact.material.slipping or law.relaxed.force == "edge"
+        for i, law in enumerate(problem.laws)
+        if law.relaxed.force == "edge" or (i < len(contacts) and contacts[i].material.slipping)
     ]
     return Start(state, (x * problem.column_units)[problem.forces], sliding, False), balanced
 
@@ -51,7 +53,7 @@ def mode_start(problem: Problem, family: Family) -> Start:
     state = assembly.state
     if problem.level == "quasistatic":
         state = with_twists(assembly.scene, state, problem.twists_si(x))
-    if not family.forces_unique:
+    if not family.forces_unique and not assembly.scene.rubbing:
         x = deepest_forces(problem, family)
     sliding = [i for i, cell in enumerate(family.cells) if cell.label[0] == "S"]
     return Start(state, (x * problem.column_units)[problem.forces], sliding, True)

@@ -80,7 +80,7 @@ def _settings(
     if model not in (None, *get_args(Model)):
         raise ModesError(f'model: must be "quasistatic" or "compliant", not {quoted(model)}')
     slow = bool(scene.driven and not in_motion(scene, case._state)) or bool(scene.without_inertia)
-    slow = slow and not scene.actuators
+    slow = slow and not scene.actuators and not scene.rubbing
     stated = table.choice("model", get_args(Model), "quasistatic" if slow else "compliant")
     model = model or stated
     if model == "compliant" and scene.without_inertia:

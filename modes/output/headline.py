@@ -22,7 +22,9 @@ def headline(analysis: Analysis) -> str:
         if analysis.marginal is not False:
             how = "only just: a tiny extra load would move it"
             return f"It holds, but {how if analysis.marginal else 'perhaps only just'}."
-        if not analysis.contacts:
+        if analysis.axes and not any(map(_moves, level.modes)):
+            return "It holds: friction keeps every joint still, and no other motion is possible."
+        if not analysis.contacts and not analysis.axes:
             return "It holds: nothing touches, and the loads balance."
         if analysis.quasistatic and all(map(_moves, analysis.quasistatic.modes)):
             return "It holds as it is driven: no contact slips, and no other motion is possible."
@@ -35,6 +37,8 @@ def headline(analysis: Analysis) -> str:
         mode = level.modes[0]
         only = f" ({brief(mode.mode)}, the only possible mode)" if mode.mode else ""
         sentence = _happening(analysis, mode)
+        if analysis.axes and answer.by == "dynamic" and mode.motion_unique is False:
+            only += ", but friction allows more than one acceleration"
         return f"{sentence[0].upper()}{sentence[1:]}{only}."
     if analysis.hold == "must_move" and answer.by == "quasistatic":
         return "It cannot hold: no forces within the friction cones balance the load."
@@ -83,12 +87,19 @@ def _happening(analysis: Analysis, mode: Mode) -> str:
         for spin in (motion.angular_velocity, motion.angular_acceleration)
     )
     places: dict[str, list[str]] = {}
-    for contact, label in zip(analysis.contacts, labels_of(mode.mode), strict=True):
+    labels = labels_of(mode.mode)
+    for contact, label in zip(analysis.contacts, labels, strict=False):
         verb = "turns without slipping" if label == "R" and turning else _VERBS[label]
         places.setdefault(verb, []).append(contact.name)
     clauses = [
         f"{verb} at {listing(names) if len(names) <= 2 else f'{len(names)} contacts'}"
         for verb, names in places.items()
     ]
+    axes = dict(zip(analysis.axes or (), labels[len(analysis.contacts) :], strict=True))
+    for verb, held in (("moves", False), ("is held by friction", True)):
+        if names := [name for name, label in axes.items() if (label == "R") == held]:
+            clauses.append(
+                f"{verb} at {listing(names) if len(names) <= 2 else f'{len(names)} joints'}"
+            )
     subject = f"the {next(iter(mode.bodies))}" if single else "the assembly"
     return f"{subject} {', and '.join(filter(None, (', '.join(clauses[:-1]), clauses[-1])))}"

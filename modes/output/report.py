@@ -28,6 +28,9 @@ Page = Iterator[RenderableType]
 
 ROWS, MODES = 12, 4  # shown without --full
 KEY = "B breaks; R sticks or rolls; {}. Forces and slips are those of a contact's first body."
+JOINT_KEY = (
+    "At a joint R is held by friction, Sr moves so that its q rises, and Sl so that it falls."
+)
 SLIDES = {2: "Sr and Sl slide right and left, as seen with the normal pointing up", 3: "S slides"}
 _HOLD = {
     "must_hold": "must hold: an equilibrium exists, and no other motion does",
@@ -103,8 +106,8 @@ def _span(low: float, high: float) -> str:
     return figure(low) if figure(low) == figure(high) else f"{figure(low)} to {figure(high)}"
 
 
-def _mode(mode: Mode, contacts: Sequence[ContactPoint], full: bool) -> Page:
-    labels = labels_of(mode.mode)
+def _mode(mode: Mode, analysis: Analysis, full: bool) -> Page:
+    labels, contacts = labels_of(mode.mode), analysis.contacts
     yield line()
     counts = listing([f"{n} {label}" for label, n in sorted(Counter(labels).items())])
     yield line(
@@ -112,7 +115,7 @@ def _mode(mode: Mode, contacts: Sequence[ContactPoint], full: bool) -> Page:
     )
     yield from _bodies(mode.bodies, full)
     rows = []
-    for i, (contact, label, force) in enumerate(zip(contacts, labels, mode.forces, strict=True)):
+    for i, (contact, label, force) in enumerate(zip(contacts, labels, mode.forces, strict=False)):
         normal = sum(f * n for f, n in zip(force, contact.normal, strict=True))
         span = _span(*mode.normal_force_ranges[i]) if mode.normal_force_ranges else figure(normal)
         if not (mode.normal_force_ranges or any(contact.normal)):
@@ -129,6 +132,16 @@ def _mode(mode: Mode, contacts: Sequence[ContactPoint], full: bool) -> Page:
         yield line()
         reactions = [(n, _value(r.force), _value(r.torque)) for n, r in mode.joints.items()]
         yield from table(("joint", "force on child (N)", "torque (N m)"), reactions, full)
+    if analysis.axes and mode.joints:
+        frictions = [value for joint in mode.joints.values() for value in joint.friction or ()]
+        axes = [
+            (str(i + 1), name, labels[i], figure(friction))
+            for i, (name, friction) in enumerate(
+                zip(analysis.axes, frictions, strict=True), len(contacts)
+            )
+        ]
+        yield line()
+        yield from table(("#", "joint with friction", "label", "friction (N m or N)"), axes, full)
     if mode.motion_unique is False:
         yield line(" The mode leaves the motion open; this is one of many.")
     if mode.forces_unique is False:
@@ -142,7 +155,7 @@ def _level(name: str, level: Level, analysis: Analysis, full: bool, repeat: bool
     if repeat:
         yield line(f" Mode {brief(level.modes[0].mode)}, as above: nothing starts to move.")
     for mode in shown:
-        yield from _mode(mode, analysis.contacts, full)
+        yield from _mode(mode, analysis, full)
     if rest := [brief(mode.mode) for mode in level.modes[len(shown) :] if not repeat]:
         yield line()
         yield line(f" Also {listing(rest, 12)}; --full shows them all.")
@@ -196,6 +209,8 @@ def analysis_report(analysis: Analysis, full: bool = False) -> Page:
         yield line(f"It {_FLUNG if flung and dynamic else _HOLD[analysis.hold]}.{marginal}")
     if analysis.contacts:
         yield line(KEY.format(SLIDES[len(analysis.contacts[0].point)]), "dim")
+    if analysis.axes:
+        yield line(JOINT_KEY, "dim")
 
 
 def explanation_report(explanation: Explanation) -> Page:
@@ -218,6 +233,8 @@ def kinematics_report(kinematics: Kinematics, full: bool = False) -> Page:
         "bold",
     )
     yield from _contacts(kinematics.title, kinematics.contacts, full)
+    if kinematics.axes:
+        yield line(f"The last labels are those of {listing(kinematics.axes, ROWS)}. {JOINT_KEY}")
     yield line()
     yield line("  ".join(kinematics.modes if full else map(brief, kinematics.modes[:200])))
     if count > 200 and not full:

@@ -164,9 +164,11 @@ def _warnings(warnings: Sequence[str]) -> list[Markup]:
 
 
 def _possible(result: Analysis, mode: str) -> Reason:
-    pairs = zip(result.contacts, labels_of(mode), strict=False)
-    moving = listing([f"{contact.name} ({label})" for contact, label in pairs if label != "R"])
-    how = f"these contacts move: {moving}" if moving else "every contact sticks"
+    pairs = zip(
+        [*(c.name for c in result.contacts), *(result.axes or ())], labels_of(mode), strict=False
+    )
+    moving = listing([f"{name} ({label})" for name, label in pairs if label != "R"])
+    how = f"these move: {moving}" if moving else "everything sticks"
     return Reason(mode, True, None, f"Forces and a motion were found that obey every law; {how}.")
 
 

@@ -97,8 +97,14 @@ class Setting:
             if count <= LABELLED:
                 text = self.contact_name(i) + (f": {label}" if label else "")
                 stage.label(point, text, -normal, weight="bold")
-        for point in self.pins:
+        at_joints: dict[int, list[str]] = {}
+        for axis, label in zip(self.scene.rubbing, labels[count:], strict=False):
+            at_joints.setdefault(axis.joint, []).append(label)
+        for i, point in enumerate(self.pins):
             stage.mark(point, "h", "joint", markerfacecolor="white", markersize=10)
+            if i in at_joints and len(at_joints) <= LABELLED:
+                text = f"{self.scene.joints[i].name}: {' '.join(at_joints[i])}"
+                stage.label(point, text, np.array([0.0, -1.0, 0.0]), weight="bold")
 
     @property
     def cone(self) -> float:

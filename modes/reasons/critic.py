@@ -10,13 +10,14 @@ from modes.budget import Budget
 from modes.fallback.starts import deepest_forces
 from modes.reasons.forces import force_objection, moment_argument
 from modes.reasons.motion import MotionCritic
-from modes.reasons.words import DOING, name_of, rate_unit
+from modes.reasons.words import act, at_axis, name_of, rate_unit
 from modes.results import Reason
 from modes.search.family import Family, Surveyor
 from modes.search.tree import search_mode
 from modes.text import figure, listing
 from modes.verdicts import out_of_range
 from wrench.problem import Problem, closing, pose
+from wrench.rubbing import Axle
 from wrench.vectors import Array
 
 MAX_TABULATED = 6  # contacts: 4,096 rows
@@ -70,12 +71,13 @@ class Critic:
             )
         for i, (law, label) in enumerate(zip(problem.laws, labels, strict=True)):
             if label not in law.labels:
-                normal, *slip = assembly.contacts.velocity[assembly.contacts.of(i)]
+                normal, *slip = assembly.sites.velocity[assembly.sites.of(i)]
                 now = law.labels[-1]
                 speed = figure(normal if now == "B" else math.hypot(*slip), 3)
+                rate = f" at {speed} m/s" if i < len(assembly.scene.contacts) else ""
                 return (
-                    f"No motion has these labels: {name_of(problem, i)} is already {DOING[now]} at "
-                    f"{speed} m/s, and a velocity cannot jump."
+                    f"No motion has these labels: {name_of(problem, i)} is already "
+                    f"{act(problem, i, now)}{rate}, and a velocity cannot jump."
                 )
         return None
 
@@ -86,7 +88,17 @@ class Critic:
         for i, cell in enumerate(family.cells):
             block, k, name = values[problem.block(i)], cell.slips, name_of(problem, i)
             friction = math.hypot(*block[1 : min(k, 2) + 1])
-            if cell.normal == "opening":
+            if isinstance(cell, Axle):
+                taken, given = (
+                    at_axis(problem, i, force)
+                    for force in (friction, cell.mu * cell.pressure(block.tolist()))
+                )
+                parts.append(
+                    f"{name} needs {taken} of friction and has {given}"
+                    if cell.label == "R"
+                    else f"{name} moves against {taken} of friction"
+                )
+            elif cell.normal == "opening":
                 parts.append(f"{name} opens at {figure(block[k + 1], 3)} {rate_unit(problem)}")
             elif cell.label == "B":
                 parts.append(f"{name} is already opening")
@@ -106,6 +118,7 @@ class Critic:
 def _with_room(problem: Problem, family: Family) -> Array:
     """Forces well inside their cones: the least ones lie on an edge, and read as about to slip."""
     x = family.x.copy()
-    if not any(contact.material.fingertip for contact in problem.assembly.scene.contacts):
+    scene = problem.assembly.scene
+    if not scene.rubbing and not any(contact.material.fingertip for contact in scene.contacts):
         x[problem.forces] = deepest_forces(problem, family)[problem.forces]
     return x

@@ -7,13 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from modes.budget import Budget
 from modes.reasons.words import name_of, rate_unit
 from modes.search.lemmas import Refuted
 from modes.search.oracle import Oracle
+from modes.search.tree import search_mode
 from modes.text import apart, figure, listing, point_text
+from wrench.assemble import assemble
 from wrench.fingertips import Tip
 from wrench.friction import Cell, Rule
-from wrench.problem import Problem
+from wrench.problem import Problem, pose
+from wrench.scene import with_joint_friction
 from wrench.solvers.conic import Program
 from wrench.vectors import Array
 
@@ -26,6 +30,8 @@ Waiver = Callable[[int, Rule], bool]
 def force_objection(problem: Problem, cells: Sequence[Cell]) -> str:
     """The least excuse that would make the mode feasible, as a sentence."""
     dynamic = problem.level == "dynamic"
+    if problem.assembly.scene.rubbing:
+        return _with_bearings(problem, cells)
     motion: tuple[Rule, ...] = ("normal motion", "slip motion") if dynamic else ()
     if _relaxed(problem, cells, lambda *_: False):
         return _short_of_sliding(problem, cells) or (
@@ -47,6 +53,37 @@ def force_objection(problem: Problem, cells: Sequence[Cell]) -> str:
                 opening = "With the accelerations that follow" if dynamic else "To balance the load"
                 return f"{opening}, {listing(faults, 3)}."
     return _left_over(problem, cells)
+
+
+def _with_bearings(problem: Problem, cells: Sequence[Cell]) -> str:
+    """A bearing's law is not convex, so the excuse is sought in the joints' coefficients."""
+    labels, scene = [cell.label for cell in cells], problem.assembly.scene
+    first = len(scene.contacts)
+
+    def possible(factor: float) -> bool:
+        rubbed = assemble(with_joint_friction(scene, factor), problem.assembly.state)
+        return bool(search_mode(pose(rubbed, problem.level), labels, Budget(1.0)).modes)
+
+    held = [name_of(problem, i) for i in range(first, len(cells)) if labels[i] == "R"]
+    moving = [name_of(problem, i) for i in range(first, len(cells)) if labels[i] != "R"]
+    for factors in ((2.0, 10.0, 1000.0) if held else (), (0.5, 0.1, 0.0) if moving else ()):
+        good = next((factor for factor in factors if possible(factor)), None)
+        if good is None:
+            continue
+        bad = 1.0
+        while abs(good - bad) > 0.002 * max(good, bad, 0.01):
+            middle = (good + bad) / 2
+            good, bad = (middle, bad) if possible(middle) else (good, middle)
+        if good > 1:
+            return (
+                f"Friction cannot hold {listing(held, 4)}: it could with {figure(good, 3)} times "
+                "the joints' coefficients."
+            )
+        return (
+            f"Friction at {listing(moving, 4)} takes more than the loads give: the motion is "
+            f"possible with {figure(good, 3)} times the joints' coefficients."
+        )
+    return "No forces that it allows fit the load, with more friction in the joints or with less."
 
 
 def _left_over(problem: Problem, cells: Sequence[Cell]) -> str:
@@ -174,6 +211,8 @@ def moment_argument(problem: Problem, cells: Sequence[Cell]) -> str:
     """
     assembly, scene = problem.assembly, problem.assembly.scene
     if problem.level != "quasistatic" or scene.dimension != 2 or any(c.slips > 1 for c in cells):
+        return ""
+    if scene.rubbing:
         return ""
     balance = problem.only("balance")
     refuted = Oracle(balance).decide(cells)

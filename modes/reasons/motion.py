@@ -1,6 +1,7 @@
 """Why no motion has a mode's labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from modes.search.oracle import Oracle
 from modes.text import figure
 from wrench.friction import Cell, separating
 from wrench.problem import Problem
+from wrench.rubbing import Axle
 from wrench.solvers.simplex import Simplex
 
 NONE = 1e-9  # [dimensionless] a smaller speed is zero
@@ -19,7 +21,12 @@ class MotionCritic:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem.only("motion")
         self.oracle, self.closed = Oracle(self.problem), Simplex(self.problem, "closed")
-        self.unbound = [separating(law.relaxed.slips).cells[0] for law in problem.laws]
+        self.unbound = [
+            replace(law.relaxed, label="B", normal="free", slip="free")
+            if isinstance(law.relaxed, Axle)
+            else separating(law.relaxed.slips).cells[0]
+            for law in problem.laws
+        ]
         self._said: list[tuple[dict[int, str], str]] = []
 
     def objection(self, cells: Sequence[Cell]) -> str | None:
@@ -92,6 +99,8 @@ class MotionCritic:
         if max(-low, high) <= NONE and cell.label != "R":
             return f"{name} cannot slip at all"
         if low >= -NONE or high <= NONE:
+            if isinstance(cell, Axle):
+                return f"{name} would move {'forward' if high > NONE else 'backward'}"
             way = "right" if high > NONE else "left"
             return f"{name} would slide {way}{self._amount(column + 1, low, high)}"
         return f"{name} cannot be {doing(self.problem, cells, [contact]).removeprefix(name + ' ')}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from modes.text import listing
+from modes.text import figure, listing
 from wrench.friction import Cell
 from wrench.problem import Problem
 
@@ -16,12 +16,27 @@ DOING = {
 
 
 def name_of(problem: Problem, contact: int) -> str:
-    return problem.assembly.scene.contacts[contact].name
+    return problem.assembly.scene.site_names[contact]
+
+
+def at_axis(problem: Problem, site: int, force: float) -> str:
+    """A rubbing axis's friction with its unit, from the force at its journal."""
+    scene = problem.assembly.scene
+    bearing = scene.rubbing[site - len(scene.contacts)].bearing
+    return f"{figure(force * bearing.lever, 3)} {'N m' if bearing.turns else 'N'}"
 
 
 def rate_unit(problem: Problem) -> str:
     return "m/s^2" if problem.level == "dynamic" else "m/s"
 
 
+def act(problem: Problem, site: int, label: str) -> str:
+    if site < len(problem.assembly.scene.contacts):
+        return DOING[label]
+    return {"R": "held", "Sr": "moving forward", "Sl": "moving backward"}[label]
+
+
 def doing(problem: Problem, cells: Sequence[Cell], contacts: Iterable[int]) -> str:
-    return listing([f"{name_of(problem, i)} {DOING[cells[i].label]}" for i in contacts], 4)
+    return listing(
+        [f"{name_of(problem, i)} {act(problem, i, cells[i].label)}" for i in contacts], 4
+    )

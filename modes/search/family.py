@@ -9,11 +9,13 @@ import numpy as np
 from modes.budget import Budget
 from modes.search.lemmas import Found
 from modes.search.oracle import LARGE
+from modes.search.rivals import Rivals
 from wrench.assemble import Indices
 from wrench.evidence import witness_margin
 from wrench.fingertips import Tip
 from wrench.friction import Cell
 from wrench.problem import Problem
+from wrench.rubbing import Axle
 from wrench.solvers.conic import Program
 from wrench.solvers.simplex import Simplex
 from wrench.vectors import Array
@@ -46,7 +48,8 @@ class Surveyor:
         self.problem, self.budget = problem, budget
         # A family with any extent has some along a direction in general position.
         self.generic = np.random.default_rng(0).uniform(0.5, 1.5, problem.size)
-        self.force_columns = np.r_[problem.forces, problem.reactions]
+        self._contacts = len(problem.assembly.scene.contacts)
+        self.force_columns = np.r_[problem.forces, problem.reactions, problem.loads]
 
     @cached_property
     def closed(self) -> Simplex:
@@ -57,8 +60,10 @@ class Surveyor:
         cells = self._pinned(found, x)
         if budget.spent:
             return Family(cells, x, found.margin)
-        if any(cell.loose for cell in found.cells):  # its solutions are no convex set
+        if any(cell.loose and not isinstance(cell, Axle) for cell in found.cells):  # not convex
             return Family(cells, self._least_forces(found, x), found.margin)
+        if problem.assembly.scene.rubbing:
+            return self._with_bearings(found)
         # Frictionless slip may have any direction, whichever sector the witness lies in.
         hulls = [law.hull(cell.label) for law, cell in zip(problem.laws, cells, strict=True)]
         conic = any(cell.round for cell in hulls) or problem.size > LARGE
@@ -79,6 +84,18 @@ class Surveyor:
             spans = [None if budget.spent else _span(program, cost) for cost in costs]
             ranges = None if None in spans else [span for span in spans if span]
         return Family(cells, x, found.margin, ranges, motion_unique, forces_unique)
+
+    def _with_bearings(self, found: Found) -> Family:
+        problem, x = self.problem, found.x
+        rivals, count = Rivals(problem, found, self.closed, self.budget), self._contacts
+        motion_unique = rivals.single(np.r_[problem.twists])
+        # What a sticking axis could bear, its N, is no force.
+        forces_unique = rivals.single(np.setdiff1d(self.force_columns, problem.starts[count:]))
+        if not forces_unique:
+            x = self._least_forces(found, x)
+        ranges = [(float(x[column]),) * 2 for column in problem.starts[:count]]
+        known = ranges if forces_unique else None
+        return Family(self._pinned(found, x), x, found.margin, known, motion_unique, forces_unique)
 
     def _pinned(self, found: Found, x: Array) -> tuple[Cell, ...]:
         return tuple(
@@ -102,8 +119,8 @@ class Surveyor:
     def _least_forces(self, found: Found, x: Array) -> Array:
         """The member with x's motion and the least sum of squared forces."""
         least: Array | None = x
-        # A fingertip's patch depends on the force, so there the answer is a fixed point.
-        soft = any(isinstance(cell, Tip) for cell in found.cells)
+        # A fingertip's patch and a bearing's load depend on the force: the answer is a fixed point.
+        soft = any(isinstance(cell, Tip | Axle) for cell in found.cells)
         for _ in range(MAX_PASSES if soft else 1):
             before, least = (
                 least,

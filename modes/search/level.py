@@ -61,6 +61,15 @@ def solve_level(assembly: Assembly, level: RigidLevel, budget: Budget, solver: S
             f"the {level} level is marginal: in {listing(narrow, 3)} a contact barely moves, "
             "so a change of about one part in a million may give another mode"
         )
+    if level == "dynamic" and assembly.scene.rubbing:
+        warnings += [
+            f"friction in the joints gives mode {family.mode} more than one acceleration; the "
+            "rigid model does not say which happens, and one of them is shown"
+            if family.motion_unique is False
+            else f"friction in the joints may give mode {family.mode} a second acceleration"
+            for family in families
+            if not family.motion_unique and not family.sticks
+        ]
     verdict = "undecided" if doubt else verdict_of(len(families))
     return Solved(level, problem, verdict, findings, families, warnings)
 
