@@ -95,6 +95,9 @@ class Friction:
     sigma1: float | None = None  # [s/m]
     sigma2: float | None = None  # [s/m]
 
+    def scaled(self, factor: float) -> "Friction":
+        return replace(self, static=factor * self.static, kinetic=factor * self.kinetic)
+
 
 @dataclass(frozen=True)
 class Fingertip:
@@ -213,14 +216,10 @@ class Scene:
         return [self.bodies[i].name for i in self.free if self.bodies[i].inertia is None]
 
 
-def with_joint_friction(scene: Scene, factor: float) -> Scene:
-    """The scene with the coefficients of every joint's friction multiplied."""
-
-    def scaled(joint: Joint) -> Joint:
+def with_joint_friction(scene: Scene, change: Callable[[Friction], Friction]) -> Scene:
+    def changed(joint: Joint) -> Joint:
         if not (bearing := joint.bearing):
             return joint
-        old = bearing.friction
-        new = replace(old, static=factor * old.static, kinetic=factor * old.kinetic)
-        return replace(joint, bearing=replace(bearing, friction=new))
+        return replace(joint, bearing=replace(bearing, friction=change(bearing.friction)))
 
-    return replace(scene, joints=tuple(map(scaled, scene.joints)))
+    return replace(scene, joints=tuple(map(changed, scene.joints)))

@@ -204,3 +204,9 @@ def _vector_lengths(table: object, where: str = "") -> Iterator[tuple[str, int]]
         ):
             for number, item in enumerate(value if is_list(value) else [value], 1):
                 yield from _vector_lengths(item, f"{where}{key} {number}: ")
+
+
+def with_scene(case: Case, scene: Scene) -> Case:
+    changed = copy.copy(case)
+    changed._scene = scene
+    return changed

@@ -12,7 +12,7 @@ from modes.case.table import Varying
 from modes.text import figure
 from wrench.grasp.preload import load_slowly, seated
 from wrench.grasp.statics import Statics
-from wrench.scene import Contact, Material, Scene
+from wrench.scene import Contact, Material, Scene, with_joint_friction
 from wrench.surfaces import FLAT
 
 MAX_COORDINATES = 120  # of the springs' model, whose matrices are dense
@@ -21,11 +21,14 @@ GROSS = 0.3  # [rad] after a larger one it is another grasp
 
 
 def springs_apply(scene: Scene, statics: Statics) -> bool:
-    return len(statics.load) <= MAX_COORDINATES and not any(c.weight for c in scene.contacts)
+    plain = not scene.rubbing and not any(c.weight for c in scene.contacts)
+    return plain and len(statics.load) <= MAX_COORDINATES
 
 
 def changing(scene: Scene) -> str | None:
     """The check is of one instant."""
+    if scene.actuators:
+        return "it holds at t = 0, but an actuator's pressure changes with time. Use modes simulate"
     loads = [part for load in scene.loads for part in (load.force, load.torque)]
     efforts = [joint.effort.value for joint in scene.joints if isinstance(joint.effort, Formula)]
     if any(isinstance(load, Varying) for load in loads) or any(
@@ -40,6 +43,8 @@ def changing(scene: Scene) -> str | None:
 
 def sagging(scene: Scene, statics: Statics, reach: float, budget: Budget) -> str | None:
     """Soft contacts let the part move, which tilts their normals and so uses up friction."""
+    if scene.rubbing and any(m.stiffness for m in statics.materials):
+        return "with friction in joints, how far its contacts give is not found. Use modes simulate"
     if not (any(m.stiffness for m in statics.materials) and springs_apply(scene, statics)):
         return None
     preload = np.array([material.preload for material in statics.materials])
@@ -76,8 +81,10 @@ def _narrowed(material: Material, tilt: float) -> Material:
 
 def sliding(scene: Scene) -> Scene | None:
     """The same scene with its kinetic friction, unless that changes nothing."""
-    if all(c.material.friction.static == c.material.friction.kinetic for c in scene.contacts):
+    frictions = map(scene.site_friction, range(len(scene.site_names)))
+    if all(friction.static == friction.kinetic for friction in frictions):
         return None
+    scene = with_joint_friction(scene, lambda old: replace(old, static=old.kinetic))
     contacts = []
     for contact in scene.contacts:
         friction = replace(contact.material.friction, static=contact.material.friction.kinetic)

@@ -7,10 +7,10 @@ import numpy as np
 
 from modes.analysis import analyze, needs_inertia
 from modes.budget import Budget
-from modes.case.case import Case
+from modes.case.case import Case, with_scene
 from modes.grasping.contact_forces import on_body
 from modes.grasping.doubts import MAX_COORDINATES, changing, sagging, sliding, springs_apply
-from modes.grasping.loads import ListedCase, with_scene
+from modes.grasping.loads import ListedCase
 from modes.grasping.results import Holding, Preloaded, Release
 from modes.labels import labels_of
 from modes.results import Analysis, Hold, RigidLevel
@@ -77,7 +77,10 @@ class Holder:
         within = None
         if any(m.max_force for m in self.statics.materials) and hold in ("must_hold", "can_hold"):
             within = None if limit is UNSOLVED or self.turning else self._within_limits(could)
-            if within is None and not self.turning:
+            if within is None and self.scene.rubbing:
+                self.undecided = True
+                self.warnings.append("max_force cannot be checked where joints have friction")
+            elif within is None and not self.turning:
                 self._doubt("whether the forces are within their limits")
         preload, first = self._preloaded(hold) if hold and not self.turning else (None, ())
         holds = {"must_hold": True, "must_move": False}.get(hold or "")
@@ -139,6 +142,11 @@ class Holder:
     def _could(self, analysis: Analysis) -> Optimum:
         statics = self.statics
         unbounded = not statics.steady.any() and np.isinf(statics.limits).all()
+        if self.scene.rubbing:
+            self.warnings.append(
+                "the load factors are not found where joints have friction; sweep the load instead"
+            )
+            return UNSOLVED
         if not statics.load.any() or (unbounded and not statics.soft):
             return Optimum("infeasible" if analysis.hold == "must_move" else "unbounded")
         limit = greatest_factor(statics)
@@ -200,8 +208,8 @@ class Holder:
         """The contacts that move in a motion that is possible just past the sure factor."""
         labels = _moving_labels(self._beyond) if self._beyond else []
         return tuple(
-            Release(contact.name, "lifts off" if label == "B" else "slips")
-            for contact, label in zip(self.scene.contacts, labels, strict=False)
+            Release(name, "lifts off" if label == "B" else "slips")
+            for name, label in zip(self.scene.site_names, labels, strict=False)
             if label != "R"
         )
 
@@ -222,14 +230,19 @@ class Holder:
         statics, contacts = self.statics, self.scene.contacts
         stated = np.array([material.preload for material in statics.materials])
         given = bool(stated.any())
-        if not given and hold == "can_hold" and any(j.effort for j in self.scene.joints):
+        if (
+            not given
+            and hold == "can_hold"
+            and not self.scene.rubbing
+            and any(j.effort for j in self.scene.joints)
+        ):
             stated = seated(statics)
         if not stated.any():
             return None, ()
         if not springs_apply(self.scene, statics):
             self.warnings.append(
-                f"the preload is not used: its model takes no table, and {MAX_COORDINATES} "
-                "degrees of freedom at most"
+                f"the preload is not used: its model takes no table, no friction in joints, "
+                f"and {MAX_COORDINATES} degrees of freedom at most"
             )
             return None, ()
         share = self.budget.share(0.9)

@@ -1,11 +1,10 @@
 """Reading `[[load_case]]`: other ways in which the same grasp is loaded."""
 
-import copy
 from dataclasses import replace
 from typing import Required, TypedDict
 
 from modes.case import schema, units
-from modes.case.case import Case
+from modes.case.case import Case, with_scene
 from modes.case.poses import read_pose
 from modes.case.table import Table
 from modes.case.top_view import seen_from_above
@@ -32,12 +31,6 @@ class ListedCase(Case):
 
     _metres: float  # in the list's unit, which bare lengths in a check's options share
     _weighed: bool  # without a mass there is a closure and a quality, but no load to hold
-
-
-def with_scene(case: Case, scene: Scene) -> Case:
-    changed = copy.copy(case)
-    changed._scene = scene
-    return changed
 
 
 def load_cases(case: Case, body: int) -> dict[str, Case]:

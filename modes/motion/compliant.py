@@ -12,7 +12,7 @@ from modes.budget import Budget
 from modes.motion.chronicle import Chronicle
 from modes.motion.compliance import Compliance
 from modes.motion.linkage import linkage_of
-from modes.motion.locks import LockWatch
+from modes.motion.locks import LockWatch, other_motions
 from modes.motion.log import Frame, Log, Stop, motion_of
 from modes.motion.setting import check_start, drives_of, tracker_of
 from wrench.assemble import assemble
@@ -52,6 +52,8 @@ class CompliantRun:
             self.controls.act(self.simulator)
             self.log.sample(self._frame())
             self.locks.check(self.simulator, math.inf)
+            for warning in other_motions(self.log.case, self.budget):
+                self.log.warn(warning)
             while self.simulator.time < self.log.until:
                 if self._advance():
                     self.simulator = self._next()

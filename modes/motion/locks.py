@@ -1,13 +1,23 @@
 """When friction in the joints jams a compliant run."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from dynamics.simulator import Simulator
+from modes.budget import Budget
+from modes.case.case import Case
 from modes.motion.log import Stop
+from modes.search.level import solve_level
 from modes.text import listing
+from modes.verdicts import in_motion
+from wrench.assemble import assemble
+from wrench.linkage import in_step
 
 FAST = 10.0  # [of the speed at which the springs vibrate] a faster axis is really sliding
 WOUND = 200.0  # [loads] friction beyond this, against a drive, would break something
+
+GLANCE = 2.0  # [s] for the search for other motions
 
 
 class LockWatch:
@@ -38,3 +48,15 @@ class LockWatch:
             self._eased = simulator.time
         elif simulator.time - self._eased > patience:
             raise Stop("jam", f"friction locks {names} against the drive")
+
+
+def other_motions(case: Case, budget: Budget) -> Iterator[str]:
+    """Bearings are rigid here too, so a start in motion can have several accelerations."""
+    if case._scene.rubbing and not case._scene.contacts and in_motion(case._scene, case._state):
+        assembly = in_step(assemble(case._scene, case._state))
+        solved = solve_level(assembly, "dynamic", Budget(min(GLANCE, budget.left)), "search")
+        if len(solved.families) > 1 or any(f.motion_unique is False for f in solved.families):
+            yield (
+                "at the start, friction in the joints allows more than one motion, and this run "
+                "follows one of them; see modes analyze"
+            )

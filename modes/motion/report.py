@@ -1,5 +1,7 @@
 """A simulation as a headline and tables."""
 
+from collections.abc import Container
+
 from modes.labels import brief, labels_of
 from modes.motion.results import Event, Placement, Simulation
 from modes.output.report import Page, line, table
@@ -13,6 +15,7 @@ _STOPS = {
     "undecided": "Undecided",
 }
 _VERBS = {"B": "breaks", "R": "grips", "S": "slides", "Sr": "slides right", "Sl": "slides left"}
+_AT_JOINTS = {"R": "holds", "Sr": "moves forward", "Sl": "moves back"}
 _KEY = (
     "B breaks; R grips, by sticking or rolling; S slides. A slip is that of a contact's first "
     "body, and right (Sr) or left (Sl) is as seen with the normal pointing up. In a joint, Sr "
@@ -28,9 +31,9 @@ def simulation_report(result: Simulation, full: bool) -> Page:
         yield line(f"{title}stopped in the {result.model} model.", "bold")
         yield line(f"{_STOPS[result.stopped]} at {end} s: {result.reason}.")
     yield line()
-    events = result.events
+    events, axes = result.events, result.samples.bearings if result.drift is not None else ()
     rows = [
-        (figure(event.time, 6), brief(event.mode), _change(before, event))
+        (figure(event.time, 6), brief(event.mode), _change(before, event, axes))
         for before, event in zip((None, *events), events, strict=False)
     ]
     if result.final.time or events[0].mode:  # else it stopped before it had a mode
@@ -63,13 +66,14 @@ def simulation_report(result: Simulation, full: bool) -> Page:
     yield line(_KEY, "dim")
 
 
-def _change(before: Event | None, event: Event) -> str:
+def _change(before: Event | None, event: Event, axes: Container[str]) -> str:
     was = dict(zip(before.contacts, labels_of(before.mode), strict=True)) if before else {}
     changes = []
     for name, label in zip(event.contacts, labels_of(event.mode), strict=True):
         lands = before is not None and label != "B" and was.get(name, "B") == "B"
         if label != was.get(name):
-            changes.append(f"{'touches and ' if lands else ''}{_VERBS[label]} at {name}")
+            verb = _AT_JOINTS[label] if name in axes else "touches and " * lands + _VERBS[label]
+            changes.append(f"{verb} at {name}")
     changes += [
         f"leaves {n}" for n, label in was.items() if label != "B" and n not in event.contacts
     ]

@@ -90,6 +90,10 @@ def _settings(
         raise case._top.error(
             "actuator", 'has a motion of its own, so it needs model = "compliant"'
         )
+    if model == "quasistatic" and scene.rubbing:
+        raise case._top.error(
+            "joint", 'friction in joints is followed through time only with model = "compliant"'
+        )
     for warning in case.warnings if model == "compliant" else ():
         if SINGULAR in warning:
             raise case._top.error("", warning)

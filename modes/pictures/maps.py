@@ -121,7 +121,9 @@ def _strip(sweep: Sweep) -> Figure:
     boxes: dict[Regime, list[Any]] = {}
     for one in intervals:
         left, right = ((x - axis.from_) / (axis.to - axis.from_) for x in (one.from_, one.to))
-        boxes.setdefault(Regime(one.verdict, one.modes), []).append(shapely.box(left, 0, right, 1))
+        boxes.setdefault(Regime(one.verdict, one.modes, one.motion_unique), []).append(
+            shapely.box(left, 0, right, 1)
+        )
     sheet = Sheet(1, sweep.title, summary(sweep), shape=(8.4, 1.8))
     axes = sheet.panel(inset=(0.15, 0.55, 0.15))
     found = {regime: shapely.union_all(parts) for regime, parts in boxes.items()}

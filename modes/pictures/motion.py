@@ -14,6 +14,7 @@ from modes.case.case import Case
 from modes.labels import brief
 from modes.motion.results import Simulation
 from modes.pictures.bodies import draw_bodies, draw_pad
+from modes.pictures.mechanisms import Graph, actuator_graphs, joint_graphs
 from modes.pictures.scene import ARROW, Setting
 from modes.pictures.sheet import (
     BLUE,
@@ -106,7 +107,7 @@ def _graph(
     sheet: Sheet, result: Simulation, heading: str, unit: str, curves: Mapping[str, Array]
 ) -> None:
     """The curves that change most, as many as there are line styles."""
-    sizes = {name: float(np.abs(values).max()) for name, values in curves.items()}
+    sizes = {name: float(np.nan_to_num(np.abs(values)).max()) for name, values in curves.items()}
     least = 1e-6 * max(sizes.values(), default=0.0)
     names = sorted((name for name in curves if sizes[name] > least), key=lambda n: -sizes[n])
     more = f" (the largest {len(_LINES)})" if len(names) > len(_LINES) else ""
@@ -141,7 +142,7 @@ def _events(axes: Axes, result: Simulation) -> None:
 @house_style()
 def simulation_figure(case: Case, result: Simulation) -> Figure:
     film, samples = _Film(case, result), result.samples
-    graphs: list[tuple[str, str, Mapping[str, Array]]] = []
+    graphs: list[Graph] = []
     shifts, speeds, spins = {}, {}, {}
     for name, track in samples.bodies.items():
         for k, axis in enumerate("xyz"[: case._scene.dimension]):
@@ -152,13 +153,15 @@ def simulation_figure(case: Case, result: Simulation) -> Figure:
     graphs += [("Displacement", "m", shifts), ("Velocity", "m/s", speeds)]
     if max(np.abs(spin).max() for spin in spins.values()) * result.final.time > 1e-3:
         graphs.append(("Angular velocity", "rad/s", spins))
+    if len(case._scene.joints) >= len(case._scene.free):
+        graphs = []  # the joints say it more plainly
     if samples.contacts:  # a short pulse may fall between the samples
         heading = f"Normal force (sampled; peak {figure(result.peak_normal_force, 3)} N)"
         graphs.append((heading, "N", {n: c.normal_force for n, c in samples.contacts.items()}))
-    if samples.joints:
-        graphs.append(
-            ("Joint coordinate", "m or rad", {n: j[:, 0] for n, j in samples.joints.items()})
-        )
+    if samples.actuators:
+        graphs += actuator_graphs(case, result)
+    if case._scene.joints:
+        graphs += (g for g in joint_graphs(case, samples) if g[2])
     sheet = Sheet(1 + len(graphs), case.title, _ending(result), (5.2, 3.5))
     stage = film.stage(sheet, "At even times; solid at the end")
     for k in film.spaced(FLASHES + 1)[:-1]:

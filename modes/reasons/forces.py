@@ -61,7 +61,9 @@ def _with_bearings(problem: Problem, cells: Sequence[Cell]) -> str:
     first = len(scene.contacts)
 
     def possible(factor: float) -> bool:
-        rubbed = assemble(with_joint_friction(scene, factor), problem.assembly.state)
+        rubbed = assemble(
+            with_joint_friction(scene, lambda old: old.scaled(factor)), problem.assembly.state
+        )
         return bool(search_mode(pose(rubbed, problem.level), labels, Budget(1.0)).modes)
 
     held = [name_of(problem, i) for i in range(first, len(cells)) if labels[i] == "R"]

@@ -15,6 +15,7 @@ from modes.sweeping.point import Regime
 from modes.sweeping.results import Sweep
 from modes.text import listing
 
+SEVERAL = ", with several accelerations"
 _WORDS = {
     "infeasible": "no solution",
     "impact": "impact",
@@ -27,6 +28,8 @@ def describe(regime: Regime) -> str:
     if regime.verdict in _WORDS:
         return _WORDS[regime.verdict]
     modes = listing([brief(mode) for mode in regime.modes], 4, "or")
+    if regime.motion_unique is False:
+        return modes + SEVERAL
     return modes if regime.verdict == "unique" else f"ambiguous: {modes}"
 
 
@@ -51,11 +54,13 @@ def rows(sweep: Sweep) -> tuple[list[str], list[list[str]]]:
         axis = sweep.parameters[0]
         for one in sweep.intervals or ():
             modes = listing([brief(mode) for mode in one.modes], last="or")
+            modes += SEVERAL * (one.motion_unique is False)
             found.append([axis.number(one.from_), axis.number(one.to), one.verdict, modes])
         return [f"{axis.heading} from", "to", "verdict", "modes"], found
     for code, regime in enumerate(sweep.points._regimes):
         if (inside := sweep.points._codes == code).any():
             modes = listing([brief(mode) for mode in regime.modes], last="or")
+            modes += SEVERAL * (regime.motion_unique is False)
             found.append([regime.verdict, modes, f"{inside.sum():,}"])
             for axis, along in zip(sweep.parameters, (inside.any(1), inside.any(0)), strict=True):
                 ends = [axis.number(axis.at(k), 4) for k in np.flatnonzero(along)[[0, -1]]]

@@ -8,14 +8,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from modes.analysis import Study, first_level
 from modes.budget import Budget, Progress
 from modes.case.case import Case, build
 from modes.case.schema import Number
 from modes.errors import ModesError
 from modes.results import RigidLevel, Verdict
-from modes.search.family import Family
+from modes.search.family import Family, Surveyor
 from modes.search.level import Solved, doubt_about
+from modes.search.rivals import Rivals
 from modes.search.tree import search
 from modes.sweeping.reuse import Row, Rows, friction_axis
 from modes.sweeping.slack import Slacks, slacks
@@ -38,6 +41,7 @@ class Regime(NamedTuple):
 
     verdict: PointVerdict
     modes: tuple[str, ...]
+    motion_unique: bool | None = None  # False if friction in joints gives several accelerations
 
 
 class Reading(NamedTuple):
@@ -67,6 +71,19 @@ class _Levels(Study):
             return super()._solve(assembly, level, share)  # the next level starts from its motion
         self.solved.append(solved)
         return solved
+
+
+def _several(solved: Solved, budget: Budget) -> bool:
+    problem = solved.problem
+    if (
+        solved.level != "dynamic"
+        or solved.verdict != "unique"
+        or not problem.assembly.scene.rubbing
+    ):
+        return False
+    closed = Surveyor(problem, budget).closed
+    rivals = Rivals(problem, solved.findings.modes[0], closed, budget)
+    return not solved.only_sticks and rivals.single(np.r_[problem.twists]) is False
 
 
 @dataclass(frozen=True)
@@ -125,7 +142,11 @@ class Question:
             return Reading(Regime("invalid", ()), str(error).removeprefix(f"{self.source}: "))
         last = study.solved[-1]
         return Reading(
-            Regime(last.verdict, tuple(sorted(family.mode for family in last.families))),
+            Regime(
+                last.verdict,
+                tuple(sorted(family.mode for family in last.families)),
+                False if _several(last, study.budget) else None,
+            ),
             next((w for w in case.warnings if w not in self.known_warnings), ""),
             last.verdict == "undecided" and study.budget.spent,
             slacks(study.solved) if len(self.names) == 1 else None,

@@ -19,6 +19,7 @@ class Interval:
     verdict: PointVerdict
     modes: tuple[str, ...]
     error: str | None = optional()  # why a value in it is invalid
+    motion_unique: bool | None = optional()  # False if the mode has several accelerations
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Point:
     values: tuple[float, float]  # in the order of `Sweep.parameters`
     verdict: PointVerdict
     modes: tuple[str, ...]
+    motion_unique: bool | None = optional()  # False if the mode has several accelerations
 
 
 @dataclass(frozen=True, eq=False)
