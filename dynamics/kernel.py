@@ -167,6 +167,9 @@ def rates(
             angular = r.spin_up(body, turn, sub(torque, cross(spin, momentum)))
         else:
             rate[r.BY_DRIVES] -= dot(force, velocity) + dot(torque, spin)
+            if body.spring:
+                back = add(mul(body.spring, pose(state, bodies, i)[0]), mul(body.damper, velocity))
+                linear = add(linear, mul(1.0 / body.mass, sub(force, back)))
         turning = compose((0.0, 0.5 * spin[0], 0.5 * spin[1], 0.5 * spin[2]), turn)
         put(rate, at + r.SHIFT, velocity)
         put(rate, at + VELOCITY, linear)

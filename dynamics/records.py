@@ -48,6 +48,8 @@ BODY = np.dtype(
         ("inverse", "f8", 9),
         ("acceleration", "f8", 3),  # of a driven body; gravity for a free one
         ("angular_acceleration", "f8", 3),
+        ("spring", "f8"),  # [N/m] of a driven body's mount, whose pull is in `acceleration`
+        ("damper", "f8"),  # [N s/m]
     ]
 )
 CONTACT = np.dtype(

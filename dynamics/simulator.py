@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -114,12 +115,17 @@ class Simulator:
         for body, (velocity, spin) in (drives or {}).items():
             drive, row = scene.bodies[body].drive, self.body_states[body]
             self._timed += [
-                (row[VELOCITY:SPIN], velocity),
                 (row[SPIN:], spin),
-                (self.bodies["acceleration"][body], drive.acceleration),
                 (self.bodies["angular_acceleration"][body], drive.angular_acceleration),
             ]
-            scale[body * BODY_SIZE + VELOCITY : (body + 1) * BODY_SIZE] = 0.0
+            pull, given = drive.acceleration, VELOCITY
+            if drive.path and drive.mount:
+                pull, given = partial(drive.mount.pull, drive.path, self.origin), SPIN
+                self.bodies[["spring", "damper", "mass"]][body] = tuple(drive.mount)
+            else:
+                self._timed.append((row[VELOCITY:SPIN], velocity))
+            self._timed.append((self.bodies["acceleration"][body], pull))
+            scale[body * BODY_SIZE + given : (body + 1) * BODY_SIZE] = 0.0
         self._active = np.flatnonzero(scale)
         self._scale = scale[self._active]
         floor = np.zeros_like(scale)

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from wrench.actuators import Actuator
 from wrench.bearings import Bearing
 from wrench.joints import Joint
+from wrench.paths import Mount, Path
 from wrench.surfaces import Surface, place, touch
 from wrench.vectors import UNTURNED, ZERO, Array, Quat, Vec, add, cross, rotate, sub, unrotate
 
@@ -36,6 +37,8 @@ class Drive:
 
     acceleration: Schedule = Steady(ZERO)
     angular_acceleration: Schedule = Steady(ZERO)
+    path: Path | None = None  # where the accelerations come from, if it has waypoints
+    mount: Mount | None = None  # with one, the body's centre only follows the path elastically
 
     @property
     def steady(self) -> bool:

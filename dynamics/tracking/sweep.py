@@ -245,14 +245,16 @@ def sweep(
     known: Records,
     touching: Records,
     gaps: Array,
+    goings: bool,
     *tables: Records,
 ) -> float:
     """The part of a step after which a contact first comes or goes; infinite if none does.
 
     A contact comes at a gap of `reach` tolerances. `touching` and `gaps` give the bodies and the
-    gaps of the present contacts.
+    gaps of the present contacts. Without `goings`, the known contacts are not looked at.
     """
-    shapes, step, resting = Shapes(*tables), Step(before, after, duration), reach > 0.0
+    shapes, step = Shapes(*tables), Step(before, after, duration)
+    resting = goings and reach > 0.0
     owners = shapes.owners
     for k in range(len(gaps)):
         for body in touching[k]:
@@ -272,6 +274,7 @@ def sweep(
     for pair in _close(shapes, step, 2.0 * reach):
         followed = _among(known, _key(shapes, pair[2], pair[3], pair[4]))
         seen += followed
-        first = min(first, _first_change(shapes, step, pair, followed, reach, min(first, 1.0)))
+        if goings or not followed:
+            first = min(first, _first_change(shapes, step, pair, followed, reach, min(first, 1.0)))
     # A known pair that has drifted far apart must go before its unbounded surfaces meet again.
-    return 0.0 if seen < len(known) else first
+    return 0.0 if goings and seen < len(known) else first

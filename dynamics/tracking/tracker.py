@@ -65,6 +65,7 @@ class Tracker:
         self._touching = np.zeros((0, 2), np.int64)
         self._names = {contact.name for contact in scene.contacts}
         self._named: dict[int, str] = {}
+        self._made: dict[int, Contact] = {}
         self._numbers = Counter[str]()
         self._stated = [(-1 - i, scene.contacts[i]) for i in sorted(stated)]
         self.contacts = [
@@ -82,7 +83,25 @@ class Tracker:
             return np.inf
         gaps = np.ascontiguousarray(gaps)  # another layout would be compiled again
         part: float = sweep.sweep(
-            before, after, duration, reach, self._known, self._touching, gaps, *self._tables
+            before, after, duration, reach, self._known, self._touching, gaps, True, *self._tables
+        )
+        return part
+
+    def near(self, motion: Array, reach: float, known: Collection[int]) -> list[Followed]:
+        """The contacts within `reach` tolerances in any state. Unlike `survey` it keeps nothing."""
+        found: list[Followed] = []
+        rows = sweep.survey(motion, reach, np.array(sorted(known), np.int64), *self._tables)
+        for key, a, b, gap, slack, point, normal in sorted(rows, key=lambda r: r[0] not in known):
+            if key not in self._made:
+                self._made[key] = self._contact(key, a, b)
+            found.append(Followed(self._made[key], key, gap, point, normal, slack))
+        return found
+
+    def arrival(self, before: Array, after: Array, reach: float, known: Collection[int]) -> float:
+        """Like `change`, for a step of unit duration from any state, and for new contacts only."""
+        keys, none = np.array(sorted(known), np.int64), np.zeros(0)
+        part: float = sweep.sweep(
+            before, after, 1.0, reach, keys, self._touching, none, False, *self._tables
         )
         return part
 
@@ -101,7 +120,7 @@ class Tracker:
             for key, a, b, gap, slack, point, normal in rows:
                 contact = old[key].contact if key in old else self._contact(key, a, b)
                 one = Followed(contact, key, gap, lift(point), lift(normal), slack)
-                if not any(_same(one, other) for other in pair):
+                if not any(same_place(one, other) for other in pair):
                     pair.append(one)
             touches = {
                 id(touch := Touch(x.point, x.normal, (x.contact.surface_a,) * 2)): (touch, x)
@@ -160,7 +179,7 @@ def _located(contact: Contact, key: int, state: State) -> Followed:
     return Followed(contact, key, *contact.locate(state.bodies[contact.a], state.bodies[contact.b]))
 
 
-def _same(a: Followed, b: Followed) -> bool:
+def same_place(a: Followed, b: Followed) -> bool:
     """Flush corners each meet the other's face, and a point meets both sides of a thin rod."""
     return (
         abs(dot(a.normal, b.normal)) > 1 - LEVEL**2 / 2

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from modes.case import schema, units
+from modes.case.paths import read_path
 from modes.case.poses import read_pose
 from modes.case.table import Table, Varying, is_list
 from modes.errors import CaseError, offer, quoted
@@ -70,6 +71,13 @@ def _body(table: Table, name: str) -> Placed:
         _rate(spin, table.schedule(_MOTION[3], units.ANGULAR_ACCELERATION, False, True)(0.0)),
     )
     state = BodyState(add(position, rotate(rotation, com)), rotation, velocity(0.0), spin(0.0))
+    if "path" in table:
+        if kind != "driven":
+            raise table.error("path", 'is for driven bodies; add kind = "driven"')
+        table.refuse(_MOTION, "the path gives the whole motion; put velocities in its waypoints")
+        drive = read_path(table, state, com)
+    else:
+        table.refuse(["mount"], "ties a driven body to its path; give a path too")
     if kind == "driven" and drive.steady and not state.moving:
         kind = "fixed"
     in_world = figure and figure.placed(position, rotation)

@@ -54,6 +54,52 @@ class Shape(TypedDict, total=False):
     rotation: Rotation
 
 
+class Waypoint(TypedDict, total=False):
+    """Where a driven body's frame is at a time, and its twist there."""
+
+    time: Required[Number]
+    position: Vector
+    angle: Number
+    rotation: Rotation
+    velocity: Vector
+    angular_velocity: Number | Vector
+
+
+class Mount(TypedDict, total=False):
+    """A spring between a driven body and its path."""
+
+    stiffness: Required[Number]
+    mass: Required[Number]
+    damping: Number
+
+
+class Goal(TypedDict, total=False):
+    position: Required[Vector]
+    angle: Number
+    rotation: Rotation
+
+
+class GoalTolerance(TypedDict, total=False):
+    position: Number
+    angle: Number
+
+
+class Fingers(TypedDict, total=False):
+    count: int
+    radius: Required[Number]
+    friction: Number | Friction
+    max_force: Number
+
+
+class Task(TypedDict, total=False):
+    """A case's `[plan]` table."""
+
+    body: str
+    goal: Required[Goal]
+    tolerance: GoalTolerance
+    fingers: Required[Fingers]
+
+
 class Body(TypedDict, total=False):
     name: Required[str]
     kind: Literal["free", "driven", "fixed"]
@@ -69,6 +115,8 @@ class Body(TypedDict, total=False):
     angular_velocity: Number | Vector
     acceleration: Vector
     angular_acceleration: Number | Vector
+    path: Sequence[Waypoint]
+    mount: Mount
     table_friction: Number | Friction
     table_patch: Patch
 
@@ -203,4 +251,4 @@ class Document(TypedDict, total=False):
     actuator: Sequence[Actuator]
     load_case: Sequence[Mapping[str, Any]]
     simulate: Mapping[str, Any]
-    plan: Mapping[str, Any]
+    plan: Task

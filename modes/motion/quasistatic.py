@@ -42,6 +42,8 @@ class QuasistaticRun:
                 )
         if any(case._state.bodies[i].moving for i in scene.free):
             log.warn("the quasistatic model ignores the starting velocities of free bodies")
+        if any(body.drive.mount for body in scene.bodies):
+            raise case._top.error("mount", 'is a spring, so it needs model = "compliant"')
         self.tracker = tracker_of(case)
         self.course = Course(scene, case._state, drives_of(case), log.until)
         schedules = [x for load in scene.loads for x in (load.force, load.torque)]

@@ -121,7 +121,9 @@ def drives_of(case: Case) -> Twists:
         return _Velocity(Steady(start), rate(0.0))
 
     return {
-        i: (
+        i: (path.velocity, path.spin)
+        if (path := body.drive.path)
+        else (
             velocity(body.drive.acceleration, state.velocity),
             velocity(body.drive.angular_acceleration, state.angular_velocity),
         )
