@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from wrench.vectors import ZERO, Vec, add, cross, mul, norm, sub
@@ -68,7 +69,7 @@ class Path:
                 _cubic(sub(b.position, a.position), a.velocity, b.velocity, b.time - a.time),
                 _cubic(b.turned, a.spin, _rate_of(b.turned, b.spin), b.time - a.time),
             )
-            for a, b in zip(waypoints, waypoints[1:], strict=False)
+            for a, b in pairwise(waypoints)
         ]
         self._last = math.nan, Instant(ZERO, ZERO, ZERO, ZERO, ZERO)
 
