@@ -43,10 +43,16 @@ def test_a_closed_valve_traps_a_force_that_the_controller_removes():
 
 def test_the_sampled_form_holds_its_command_and_saturates():
     case = modes.load(
-        "hydraulic_impact", period=0.001, threshold=10, volts=0.5, speed=0.05, position_gain=0.4
+        "hydraulic_impact",
+        period=0.001,
+        threshold=10,
+        volts=1,
+        speed=0.05,
+        pressure_gain=1e-9,
+        position_gain=1,
     )
     ram = modes.simulate(case, samples=2001).samples.actuators["ram"]
-    assert np.abs(ram.command).max() == pytest.approx(0.5)
+    assert np.abs(ram.command).max() == pytest.approx(1)
     assert 20 < np.count_nonzero(np.diff(ram.command)) <= 200
     assert -ram.contact_force[-1] < STATIC
 
