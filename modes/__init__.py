@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from modes.motion.results import Simulation
     from modes.motion.simulate import simulate
     from modes.page.report import Report, report
+    from modes.planning.plan import plan
+    from modes.planning.results import Plan
     from modes.plotting import plot
     from modes.sweeping.results import Sweep
     from modes.sweeping.sweep import sweep
@@ -37,6 +39,8 @@ _HOMES = {
     "FingertipFit": "modes.grasping.tip",
     "fingertip": "modes.grasping.tip",
     "ground_contact": "modes.motion.ground",
+    "Plan": "modes.planning.results",
+    "plan": "modes.planning.plan",
     "Simulation": "modes.motion.results",
     "simulate": "modes.motion.simulate",
     "Report": "modes.page.report",
@@ -59,6 +63,7 @@ __all__ = [
     "Kinematics",
     "Load",
     "ModesError",
+    "Plan",
     "Report",
     "Screening",
     "Simulation",
@@ -72,6 +77,7 @@ __all__ = [
     "kinematics",
     "load",
     "load_contacts",
+    "plan",
     "plot",
     "report",
     "screen",

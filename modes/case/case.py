@@ -61,8 +61,9 @@ class Case:
         source: str,
         folder: Path | None,
         changes: Mapping[str, Number],
+        friction_factor: float = 1.0,
     ) -> None:
-        context = Context(source, folder)
+        context = Context(source, folder, friction_factor=friction_factor)
         version = document.get("format", FORMAT)
         if version != FORMAT or isinstance(version, bool):
             raise Table({}, "", None, context).error(
@@ -84,11 +85,15 @@ class Case:
 
 
 def build(
-    document: Mapping[str, Any], source: str, folder: Path | None, changes: Mapping[str, Number]
+    document: Mapping[str, Any],
+    source: str,
+    folder: Path | None,
+    changes: Mapping[str, Number],
+    friction_factor: float = 1.0,
 ) -> Case:
     """A case from a parsed file; `source` names it in messages."""
     case = Case.__new__(Case)
-    case._read(document, source, folder, changes)
+    case._read(document, source, folder, changes, friction_factor)
     return case
 
 

@@ -38,7 +38,9 @@ def read_friction(table: Table, key: str = "friction") -> Friction | None:
         law, constants = "coulomb", []
     if static > MAX_FRICTION:
         raise table.error(key, f"{static:g} is too large; the limit is {MAX_FRICTION:g}")
-    return Friction(static, min(static, kinetic), law, *constants)
+    return Friction(static, min(static, kinetic), law, *constants).scaled(
+        table.context.friction_factor
+    )
 
 
 def _with_compliance(table: Table, material: Material) -> Material:

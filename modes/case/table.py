@@ -34,6 +34,7 @@ class Context:
     warnings: list[str] = field(default_factory=list)
     used: set[str] = field(default_factory=set)  # the names that expressions have used
     files: list[Path] = field(default_factory=list)  # those that the case names
+    friction_factor: float = 1.0  # on every coefficient
 
     @property
     def why(self) -> str:

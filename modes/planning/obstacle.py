@@ -1,0 +1,50 @@
+"""The likely reason why a search did not reach its goal."""
+
+import copy
+from dataclasses import replace
+
+from modes.budget import Budget
+from modes.planning.grips import Hand
+from modes.planning.sites import sample_sites
+from modes.planning.task import MAX_FINGERS
+from modes.planning.tree import Tree
+from modes.text import figure
+
+ROUNDS = 60
+
+
+def likely_obstacle(tree: Tree, budget: Budget) -> str:
+    """Tries the same search with one of the fingers' limits eased."""
+    task, friction = tree.task, tree.task.friction
+    easier = {
+        f"the force limit: it can be done with fingers stronger than {figure(task.max_force)} N": replace(
+            task, max_force=float("inf")
+        ),
+        "the fingers' friction: it can be done with a coefficient of 1.5": replace(
+            task, friction=replace(friction, static=1.5, kinetic=1.5)
+        ),
+        "the fingers' size: it can be done with a quarter of their radius": replace(
+            task, radius=task.radius / 4
+        ),
+        "the number of fingers: it can be done with one more": replace(task, count=task.count + 1),
+    }
+    useful = (
+        task.max_force < 100 * task.force,
+        friction.static < 1.5,
+        True,
+        task.count < MAX_FINGERS,
+    )
+    trials = [pair for pair, worth in zip(easier.items(), useful, strict=True) if worth]
+    for k, (reason, other) in enumerate(trials if tree.rounds > ROUNDS else ()):
+        world = copy.copy(tree.world)
+        world.task = other
+        start = replace(tree.root.rest, cache={})
+        trial = Tree(Hand(world, sample_sites(other, tree.random)), start, tree.random)
+        if next(trial.search(budget.share(1 / (len(trials) - k)), ROUNDS), None):
+            return reason
+    if tree.rounds <= ROUNDS:
+        return "the budget, which ran out early; give a larger one"
+    bodies = task.case._scene.bodies
+    names = sorted({bodies[touch.contact.b].name for touch in tree.closest.rest.touches})
+    where = f"there it touches {' and '.join(names)}, and " if names else ""
+    return f"not known; {where}a larger budget or another seed may find a way"

@@ -1,0 +1,141 @@
+"""`plan`: search, shorten, lay out in time, and keep only what replays."""
+
+import numbers
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from modes.budget import Budget, Progress
+from modes.case.case import Case
+from modes.errors import ModesError, quoted
+from modes.motion.results import Simulation
+from modes.planning.grips import Hand
+from modes.planning.moves import Sample, at_rest
+from modes.planning.obstacle import likely_obstacle
+from modes.planning.replay import document_of, replay, text_of
+from modes.planning.results import Closest, Plan, Replay, Step, Trial
+from modes.planning.script import Script
+from modes.planning.shorten import Shortener
+from modes.planning.sites import sample_sites
+from modes.planning.steps import placement, stages_of, steps_of
+from modes.planning.task import Task, read_task
+from modes.planning.travel import Blocked
+from modes.planning.tree import Tree
+from modes.planning.world import World
+from modes.text import figure, listing
+
+BUDGET = 120.0  # [s]
+FACTORS = (0.9, 1.1)
+FIRST_ROUNDS = 150  # a tree that has not reached the goal by then makes way for a larger one
+
+
+@dataclass(frozen=True)
+class Work:
+    task: Task
+    script: Script | None = None
+    case: Case | None = None  # with the fingers in it
+    run: Simulation | None = None
+
+
+def plan(
+    case: Case, *, seed: int = 0, budget: float = BUDGET, progress: Progress | None = None
+) -> Plan:
+    """Finger motions that take the body of the case's `[plan]` table to its goal.
+
+    A plan is `found` only if the compliant model, given the fingers' commands alone, ends within
+    the tolerance. The same `seed` gives the same plan. The search stops after `budget` seconds.
+    `progress` is called with a line of text now and then.
+    """
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or seed < 0:
+        raise ModesError(f"seed: must be a whole number, 0 or more, not {quoted(seed)}")
+    task, random = read_task(case), np.random.default_rng(seed)
+    world = World(task)
+    start = _start(world)
+    clock = Budget(budget, progress)  # from here on, since the first look may compile code
+    searching, rounds, dropped, best = clock.share(0.85), FIRST_ROUNDS, list[str](), None
+    while best is None or not searching.spent:
+        hand = Hand(world, sample_sites(task, random))
+        tree = Tree(hand, at_rest(start.pose, start.touches, len(start.twist)), random)
+        if not hand.holds(tree.root.rest, hand.empty, 0.0):
+            raise case._placed[task.body].table.error(
+                "position",
+                "the body does not rest there, and a plan starts without a finger on it; set it down",
+            )
+        goal = next(tree.search(searching, rounds), None)
+        if best is None or tree.nearest <= best.nearest:
+            best = tree
+        if goal is None:
+            rounds *= 2
+            continue
+        try:
+            script = Script(hand, tree.root.rest, Shortener(tree).strokes(goal), random)
+        except Blocked:
+            dropped.append("a finger had no free path to its place")
+            continue
+        clock.report("replaying the plan")
+        document = document_of(script)
+        trial, played, run = replay(script, document, 1.0, Budget(max(budget, BUDGET)))
+        if fault := _fault(task, trial, run):
+            dropped.append(fault)
+            continue
+        clock.report("replaying the plan with other friction")
+        others = tuple(replay(script, document, f, Budget(max(budget, BUDGET)))[0] for f in FACTORS)
+        steps = steps_of(script)
+        return Plan(
+            case.title,
+            (*case.warnings, *_cautions(steps, others)),
+            True,
+            int(seed),
+            stages_of(script),
+            steps,
+            sum(a.grip != b.grip for a, b in pairwise(script.strokes)),
+            Replay(trial.position_error, trial.angle_error, trial.peak_finger_force, others),
+            None,
+            Work(task, script, played, run),
+            partial(text_of, document, case._folder),
+        )
+    pose = best.closest.rest.pose
+    position, angle = task.errors(pose)
+    why = (
+        f"{len(dropped)} plan{'s' * (len(dropped) > 1)} reached the goal and had to be dropped; in the last, {dropped[-1]}"
+        if dropped
+        else likely_obstacle(best, clock)
+    )
+    closest = Closest(
+        **placement(task, pose), position_error=position, angle_error=angle, obstacle=why
+    )
+    return Plan(case.title, case.warnings, False, int(seed), (), (), 0, None, closest, Work(task))
+
+
+def _start(world: World) -> Sample:
+    pose = world.task.start
+    pose = world.snapped(pose, world.touches(pose, ())) or pose
+    rest = at_rest(pose, world.touches(pose, ()), len(world.axes))
+    world.arrival([pose, pose], [rest.twist] * 2, ())
+    return rest
+
+
+def _fault(task: Task, trial: Trial, run: Simulation) -> str | None:
+    if run.stopped != "until":
+        return f"the replay stopped: {run.reason}"
+    if not trial.reached:
+        return f"the replay missed by {figure(trial.position_error, 2)} m and {figure(trial.angle_error, 2)} rad"
+    if trial.peak_finger_force > task.max_force:
+        return f"a finger needed {figure(trial.peak_finger_force, 3)} N in the replay"
+    return None
+
+
+def _cautions(steps: tuple[Step, ...], others: tuple[Trial, ...]) -> list[str]:
+    cautions = []
+    if count := sum(step.unique is False for step in steps):
+        cautions.append(
+            f"at {count} of {len(steps)} steps rigid bodies allow another mode too; there the "
+            "plan relies on the fingers' springs and their planned forces"
+        )
+    if missed := [
+        f"{'lower' if t.friction_factor < 1 else 'higher'}" for t in others if not t.reached
+    ]:
+        cautions.append(f"with 10% {listing(missed, last='or')} friction the plan misses its goal")
+    return cautions

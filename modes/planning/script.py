@@ -1,0 +1,202 @@
+"""A plan laid out in time: its steps, and the commands that the fingers follow.
+
+Each finger is tied to its command by a spring. The command is the finger's planned place plus its
+planned force over the stiffness, which is what makes the squeeze determinate.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from modes.planning.grips import IDLE, LEVELS, Forces, Grip, Hand
+from modes.planning.moves import Sample
+from modes.planning.shorten import Stroke, rest_at, staying
+from modes.planning.travel import Blocked, Traveller
+from wrench.scene import BodyState
+from wrench.vectors import UNTURNED, ZERO, Array, Quat, Vec, compose, matrix, turn_between, turn_by
+
+GIVE = 0.004  # [of the body's size] of a finger's spring under the typical force
+GENTLE, BRISK = 0.001, 0.1  # [typical force over mass] peak accelerations: of the body, of a finger
+FINGER_MASS = 0.1  # [of the body's]
+
+
+@dataclass(frozen=True, eq=False)
+class Key:
+    """All fingers at one time. Each array has a row for each finger."""
+
+    time: float
+    pose: BodyState
+    centres: Array
+    pushes: Array  # [N] on the body
+    rotations: tuple[Quat, ...]
+    velocities: Array  # of the commands
+    spins: Array
+
+
+class Beat(NamedTuple):
+    """A step of the plan."""
+
+    key: Key
+    sample: Sample
+    grip: Grip
+    forces: Forces
+    level: float
+    stroke: int
+
+
+class Script:
+    """Raises `Blocked` if a finger cannot get to its site."""
+
+    def __init__(
+        self, hand: Hand, start: Sample, strokes: Sequence[Stroke], random: np.random.Generator
+    ) -> None:
+        self.hand, self.task, self.strokes = hand, hand.task, strokes
+        task, self.traveller = hand.task, Traveller(hand, random)
+        self.mass = task.case._scene.bodies[task.body].mass
+        self.acceleration = task.force / self.mass
+        self._pause = 3 * math.sqrt(task.size / self.acceleration)
+        planned = [[hand.forces(sample, s.grip, s.level) for sample in s.samples] for s in strokes]
+        peak = max(
+            (float(np.abs(f.fingers).max()) for forces in planned for f in forces), default=0.0
+        )
+        self.stiffness = max(task.force, peak / 2) / (GIVE * task.size)
+        self.homes = self.traveller.homes(
+            [start.pose, *(sample.pose for s in strokes for sample in s.samples)]
+        )
+        still = np.zeros((task.count, 3))
+        self.keys = [
+            Key(
+                0.0, start.pose, np.array(self.homes), still, (UNTURNED,) * task.count, still, still
+            )
+        ]
+        self.beats: list[Beat] = []
+        rest, grip = start, hand.empty
+        for index, (stroke, forces) in enumerate(zip(strokes, planned, strict=True)):
+            if stroke.grip != grip:
+                self._rest(rest, staying(grip, stroke.grip), index)
+                self._regrasp(rest.pose, grip, stroke.grip)
+            self._move(stroke, forces, index)
+            rest, grip = rest_at(stroke.samples[-1]), stroke.grip
+        if not strokes or hand.holds(rest, hand.empty):
+            self._rest(rest, hand.empty, len(strokes))
+            self._back_away(rest.pose, grip, hand.empty)
+        elif not self._rest(rest, grip, len(strokes)):
+            self.beats.append(
+                Beat(
+                    self.keys[-1], stroke.samples[-1], grip, forces[-1], stroke.level, len(strokes)
+                )
+            )
+        self._then(self._pause)
+
+    @property
+    def duration(self) -> float:
+        return self.keys[-1].time
+
+    def commands(self, key: Key) -> Array:
+        return key.centres + key.pushes / self.stiffness
+
+    def _then(
+        self, seconds: float, centres: Array | None = None, pushes: Array | None = None
+    ) -> None:
+        last = self.keys[-1]
+        still = np.zeros_like(last.centres)
+        centres, pushes = (
+            last.centres if centres is None else centres,
+            last.pushes if pushes is None else pushes,
+        )
+        self.keys.append(
+            Key(last.time + seconds, last.pose, centres, pushes, last.rotations, still, still)
+        )
+
+    def _rest(self, rest: Sample, grip: Grip, stroke: int) -> bool:
+        """Shift the load to these fingers; whether they can bear it."""
+        hand = self.hand
+        level = next((x for x in (*LEVELS[::-1], 1.0) if hand.balances(rest, grip, x)), None)
+        if level is not None:
+            forces = hand.forces(rest, grip, level)
+            self._then(self._pause, pushes=forces.fingers)
+            self.beats.append(Beat(self.keys[-1], rest, grip, forces, level, stroke))
+        return level is not None
+
+    def _others(self, finger: int) -> list[Array]:
+        return [centre for k, centre in enumerate(self.keys[-1].centres) if k != finger]
+
+    def _go(self, finger: int, place: Array) -> None:
+        centres = self.keys[-1].centres.copy()
+        length, centres[finger] = float(np.linalg.norm(place - centres[finger])), place
+        self._then(
+            max(self._pause / 2, math.sqrt(6 * length / (BRISK * self.acceleration))), centres
+        )
+
+    def _travel(self, finger: int, place: Array, pose: BodyState) -> None:
+        for corner in self.traveller.path(
+            self.keys[-1].centres[finger], place, pose, self._others(finger)
+        ):
+            self._go(finger, corner)
+
+    def _back_away(self, pose: BodyState, old: Grip, new: Grip) -> list[int]:
+        leaving = [k for k, site in enumerate(old) if site not in (IDLE, new[k])]
+        for k in leaving:
+            self._go(k, self.traveller.backed(old[k], pose, self._others(k)))
+        return leaving
+
+    def _regrasp(self, pose: BodyState, old: Grip, new: Grip) -> None:
+        leaving = self._back_away(pose, old, new)
+        coming = [k for k, site in enumerate(new) if site not in (IDLE, old[k])]
+        places, mark = self._centres(pose, new), len(self.keys)
+        for home_first in ([k for k in leaving if k not in coming], leaving):
+            del self.keys[mark:]
+            try:
+                for k in home_first:
+                    self._travel(k, self.homes[k], pose)
+                for k in coming:
+                    self._travel(k, self.traveller.backed(new[k], pose, self._others(k)), pose)
+                    self._go(k, places[k])
+            except Blocked:
+                continue
+            return
+        raise Blocked
+
+    def _centres(self, pose: BodyState, grip: Grip) -> Array:
+        on = self.hand.sites.centres[list(grip)] @ matrix(pose.rotation).T + pose.position
+        return np.where(np.array(grip)[:, None] == IDLE, self.keys[-1].centres, on)
+
+    def _move(self, stroke: Stroke, forces: Sequence[Forces], index: int) -> None:
+        """From rest to rest, with the length travelled a cubic in time."""
+        world, (samples, grip, level) = self.hand.world, stroke
+        self._then(self._pause, self._centres(samples[0].pose, grip), forces[0].fingers)
+        lengths = np.cumsum([0.0, *(world.distance(a.pose, b.pose) for a, b in pairwise(samples))])
+        whole, begin = float(lengths[-1]), self.keys[-1].time
+        duration = math.sqrt(6 * whole / (GENTLE * self.acceleration))
+        parts = 0.5 - np.sin(np.arcsin(np.clip(1 - 2 * lengths / whole, -1, 1)) / 3)
+        parts[-1], on = 1.0, (np.array(grip) != IDLE)[:, None]
+        for k, (sample, force) in enumerate(zip(samples, forces, strict=True)):
+            last, part = self.keys[-1], float(parts[k])
+            if k and begin + part * duration > last.time * (1 + 1e-9):
+                velocity, spin = world.rates(
+                    sample.twist * 6 * part * (1 - part) * whole / duration
+                )
+                centres = self._centres(sample.pose, grip)
+                arms = centres + force.fingers / self.stiffness - sample.pose.position
+                turn: Vec = turn_between(last.pose.rotation, sample.pose.rotation)
+                rotations = tuple(
+                    compose(turn_by(ZERO if site == IDLE else turn), q)
+                    for site, q in zip(grip, last.rotations, strict=True)
+                )
+                self.keys.append(
+                    Key(
+                        begin + part * duration,
+                        sample.pose,
+                        centres,
+                        force.fingers,
+                        rotations,
+                        on * (velocity + np.cross(spin, arms)),
+                        on * np.array(spin),
+                    )
+                )
+            if k < len(samples) - 1:
+                self.beats.append(Beat(self.keys[-1], sample, grip, force, level, index))

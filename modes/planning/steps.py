@@ -1,0 +1,151 @@
+"""A script as the steps and the narrative that a user reads."""
+
+import math
+from itertools import groupby, pairwise
+from typing import Any
+
+import numpy as np
+
+from modes.case.units import ANGLE
+from modes.motion.log import unwrapped
+from modes.planning.certainty import mode_of, other_modes
+from modes.planning.grips import IDLE, Hand
+from modes.planning.results import PlannedContact, Stage, Step
+from modes.planning.script import Beat, Script
+from modes.planning.shorten import Stroke
+from modes.planning.task import Task
+from modes.results import Vector
+from modes.text import figure, listing
+from wrench.scene import BodyState
+from wrench.vectors import ZERO, dot, lift, norm, rotate, sub, turn_between, unit
+
+
+def placement(task: Task, pose: BodyState, near: float | None = None) -> dict[str, Any]:
+    """The pose of the body's frame. In the plane its angle is the one nearest to `near`."""
+    position = task.origin(pose)[: task.dimension]
+    if task.dimension == 3:
+        return {"position": position, "quat": pose.rotation}
+    if near is None:
+        near = task.case._placed[task.body].table.number("angle", ANGLE) or 0.0
+    angle = 2 * math.atan2(pose.rotation[3], pose.rotation[0])
+    return {"position": position, "angle": unwrapped(angle, near)}
+
+
+def steps_of(script: Script) -> tuple[Step, ...]:
+    hand, task, steps = script.hand, script.task, list[Step]()
+    for beat in script.beats:
+        unique, others = other_modes(hand, beat.sample, beat.grip)
+        steps.append(
+            Step(
+                time=beat.key.time,
+                **placement(task, beat.sample.pose, steps[-1].angle if steps else None),
+                mode=mode_of(hand, beat.sample, beat.grip),
+                contacts=_contacts(hand, beat),
+                fingers=tuple(
+                    tuple(centre[: task.dimension]) for centre in beat.key.centres.tolist()
+                ),
+                margin=round(1 - beat.level, 6),
+                unique=unique,
+                other_modes=others,
+            )
+        )
+    return tuple(steps)
+
+
+def _contacts(hand: Hand, beat: Beat) -> tuple[PlannedContact, ...]:
+    task, sample, pose = hand.task, beat.sample, beat.sample.pose
+    bodies, found = task.case._scene.bodies, []
+
+    def add(
+        other: str, point: Any, normal: Any, label: str, force: Any, torque: float | None = None
+    ) -> None:
+        def cut(vector: Any) -> Vector:
+            return tuple(map(float, vector[: task.dimension]))
+
+        found.append(
+            PlannedContact((task.name, other), cut(point), cut(normal), label, cut(force), torque)
+        )
+
+    for touch, force in zip(sample.touches, beat.forces.touches, strict=True):
+        add(
+            bodies[touch.contact.b].name,
+            touch.point,
+            touch.directions[0],
+            sample.label(touch),
+            force,
+        )
+    for name, site, force in zip(task.fingers, beat.grip, beat.forces.fingers, strict=True):
+        if site != IDLE:
+            normal = rotate(pose.rotation, hand.directions(site)[0])
+            add(name, pose.to_world(lift(hand.sites.points[site])), normal, "R", force)
+    if patch := task.patch:
+        label = "S" if sample.twist.any() else "R"
+        add(
+            bodies[patch.b].name,
+            pose.to_world(patch.surface_a.centre),
+            ZERO,
+            label,
+            *beat.forces.table,
+        )
+    return tuple(found)
+
+
+def stages_of(script: Script) -> tuple[Stage, ...]:
+    stages, old = [], script.hand.empty
+    for index, beats in groupby(enumerate(script.beats), lambda pair: pair[1].stroke):
+        if index < len(script.strokes):
+            numbers, stroke = [number for number, _ in beats], script.strokes[index]
+            text = _told(script.hand, stroke)
+            if index and stroke.grip != old:
+                text = f"regrasp, and {text}"
+            stages.append(Stage(numbers[0], numbers[-1] + 1, text))
+            old = stroke.grip
+    return tuple(stages)
+
+
+def _told(hand: Hand, stroke: Stroke) -> str:
+    task, bodies = hand.task, hand.task.case._scene.bodies
+    first, middle, last = (stroke.samples[k] for k in (0, (len(stroke.samples) - 1) // 2, -1))
+    shift = sub(last.pose.position, first.pose.position)
+    angle = norm(
+        tuple(
+            np.sum(
+                [
+                    turn_between(a.pose.rotation, b.pose.rotation)
+                    for a, b in pairwise(stroke.samples)
+                ],
+                axis=0,
+            )
+        )
+    )
+    kept = [touch for touch in middle.touches if touch.key in middle.way.kept]
+    on = listing(list(dict.fromkeys(bodies[touch.contact.b].name for touch in kept)))
+    sliding = [touch for touch in kept if middle.label(touch) != "R"]
+    sites = [site for site in stroke.grip if site != IDLE]
+    turns, far, turned = angle > 0.02, f"{figure(norm(shift), 2)} m", f"{math.degrees(angle):.0f}°"
+    spin = hand.world.rates(middle.twist)[1]
+    tips = (
+        turns
+        and not task.patch
+        and not all(abs(dot(unit(spin), t.directions[0])) > 0.99 for t in kept if any(spin))
+    )
+    if kept and not sliding:
+        text = f"tip it by {turned} on {on}, without slipping"
+    elif kept and tips:
+        count = {1: "one contact", 2: "both contacts" if len(kept) == 2 else "2 contacts"}.get(
+            len(sliding), f"{len(sliding)} contacts"
+        )
+        text = f"pivot it by {turned} against {on}, with {count} sliding"
+    else:
+        normals = [rotate(middle.pose.rotation, hand.directions(site)[0]) for site in sites]
+        pushes = task.patch or all(dot(normal, shift) > 0.3 * norm(shift) for normal in normals)
+        verb = "push" if pushes else "drag" if kept else "carry"
+        text = f"{verb} it {far}" + f" along {on}" * bool(kept) + f", turning {turned}" * turns
+    met = dict.fromkeys(
+        t.contact.b
+        for t in last.touches
+        if t.contact.b not in {t.contact.b for t in middle.touches}
+    )
+    if met:
+        text += f", until it meets {listing([bodies[b].name for b in met])}"
+    return f"{text} ({len(sites)} finger{'s' * (len(sites) > 1)})"

@@ -1,0 +1,246 @@
+"""A goal-biased tree over the body's pose and the fingers' sites."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from modes.budget import Budget
+from modes.planning.grips import IDLE, TIPPING, Grip, Hand
+from modes.planning.moves import STILL, Aim, Move, Sample, Way, at_rest, ways_from
+from modes.planning.pushes import Push, Pusher
+from wrench.scene import BodyState
+from wrench.vectors import UP, Array, compose, lift, turn, turn_between, turn_by
+
+CLOSE = 0.3  # [tolerances] from the goal; the rest is left for the replay
+TRIES = {2: 90, 3: 180}  # grips for one move
+GOALWARD = 5  # the ways that are tried from a node towards the goal
+SAME = 0.03  # [of the body's size] a new node so near one that can do as much is dropped
+REGRASP = 0.5  # [of the body's size] what a regrasp costs, as a distance
+WIDEN = 400  # rounds after which targets come from twice as far
+
+
+class Leg(NamedTuple):
+    """The first `length` samples of a move, under one grip."""
+
+    move: Move
+    length: int
+    grip: Grip
+
+    @property
+    def samples(self) -> list[Sample]:
+        return self.move.samples[: self.length]
+
+
+@dataclass(eq=False)
+class Node:
+    rest: Sample
+    grip: Grip
+    parent: "Node | None" = None
+    leg: Leg | None = None
+    cost: float = 0.0
+    visits: int = 0
+
+    @cached_property
+    def ways(self) -> list[tuple[Way, Array]]:
+        return ways_from(self.rest.touches, len(self.rest.twist))
+
+    @property
+    def lineage(self) -> list["Node"]:
+        """From the root's child down to this node."""
+        nodes, node = [], self
+        while node.parent:
+            nodes.append(node)
+            node = node.parent
+        return nodes[::-1]
+
+
+class Tree:
+    def __init__(self, hand: Hand, start: Sample, random: np.random.Generator) -> None:
+        self.hand, self.world, self.task, self.random = hand, hand.world, hand.task, random
+        self.pusher = Pusher(hand, random) if self.task.patch else None
+        self.root = self.closest = Node(start, hand.empty)
+        self.nodes: list[Node] = []
+        self.rounds, self.nearest = 0, math.inf
+        self._poses = np.zeros((64, 7))
+        self._waiting: list[tuple[float, int, Node]] = []
+        self._order = itertools.count()
+        self._arrived: list[Node] = []
+        self._add(self.root)
+
+    def search(self, budget: Budget, rounds: float = math.inf) -> Iterator[Node]:
+        """Nodes at the goal, as they are found."""
+        while not budget.spent and self.rounds < rounds:
+            if self._arrived:
+                self._arrived.sort(key=lambda node: -node.cost)
+                best, self._arrived = self._arrived[-1], []
+                yield best
+            self.rounds += 1
+            budget.report(f"planning: {len(self.nodes):,} poses reached")
+            if self._waiting and self.rounds % 2:
+                self._goalward(heapq.heappop(self._waiting)[2])
+            else:
+                self._explore()
+
+    def loose(self, node: Node) -> bool:
+        """Whether the body stays there with no finger on it."""
+        return node is self.root or self.hand.holds(node.rest, self.hand.empty)
+
+    def _distances(self, pose: BodyState) -> Array:
+        poses = self._poses[: len(self.nodes)]
+        angles = 2 * np.arccos(np.minimum(1.0, np.abs(poses[:, 3:] @ pose.rotation)))
+        return np.asarray(
+            np.hypot(
+                np.linalg.norm(poses[:, :3] - pose.position, axis=1), self.world.lever * angles
+            )
+        )
+
+    def _add(self, node: Node) -> None:
+        pose, size = node.rest.pose, self.world.size
+        if self.task.miss(pose) < CLOSE:
+            self._arrived.append(node)
+            self.closest, self.nearest = node, 0.0
+            if node is not self.root:
+                return
+        loose, keys = self.loose(node), node.rest.way.kept
+        for k in np.flatnonzero(self._distances(pose) < SAME * size):
+            other = self.nodes[k]
+            if (
+                len(other.rest.way.kept) >= len(keys)
+                and (self.loose(other) or (other.grip == node.grip and not loose))
+                and other.cost < node.cost + size
+            ):
+                return
+        if len(self.nodes) == len(self._poses):
+            self._poses = np.vstack([self._poses, self._poses])
+        self._poses[len(self.nodes)] = (*pose.position, *pose.rotation)
+        self.nodes.append(node)
+        distance = self.world.distance(pose, self.task.goal)
+        if distance < self.nearest:
+            self.closest, self.nearest = node, distance
+        # Where it cannot let go it has far fewer choices, and on a corner it is hard to steer.
+        promise = (
+            distance + 0.3 * node.cost + (not loose) * size * (0.2 + 0.1 * node.rest.free.shape[1])
+        )
+        heapq.heappush(self._waiting, (promise, next(self._order), node))
+
+    def ranked(self, node: Node, target: BodyState) -> list[tuple[Way, int]]:
+        """The ways that the fingers might drive, with their freedoms; the most direct first."""
+        course, found = self.world.towards(node.rest.pose, target), []
+        normals = np.reshape([t.rows[0] for t in node.rest.touches], (-1, len(course)))
+        for way, free in node.ways:
+            twist = free @ (free.T @ course)
+            progress = float(np.linalg.norm(twist))
+            probe = Sample(node.rest.pose, [], way, free, twist)
+            if (
+                progress > self.world.tolerance
+                and self.hand.fewest(probe) <= self.task.count
+                and (normals @ twist > -STILL * progress).all()
+            ):
+                found.append((progress * (1 - 0.08 * free.shape[1]), way, free.shape[1]))
+        found.sort(key=lambda entry: -entry[0])
+        return [(way, freedoms) for _, way, freedoms in found]
+
+    def _goalward(self, node: Node) -> None:
+        goal = self.task.goal
+        for way, freedoms in self.ranked(node, goal)[:GOALWARD]:
+            self.extend(node, way, Aim("seek", goal))
+            if self._arrived:
+                return
+            if freedoms == 1:
+                self.extend(node, way, Aim("persist", goal, 1.5 * self.world.size))
+        if self.pusher:
+            for pushes in self.pusher.joining(node.rest.pose, goal, 4):
+                self._push(node, pushes)
+                if self._arrived:
+                    return
+
+    def _push(self, node: Node, pushes: Sequence[Push]) -> None:
+        assert self.pusher is not None
+        for push in pushes:
+            move = Move(self.world, node.rest, Way(), self.pusher.aim(node.rest.pose, push))
+            grip = (push.site, *self.hand.empty[1:])
+            if (count := self.hand.lasts(move, grip)) < 2:
+                return
+            node = self._grow(node, Leg(move, count, grip), count)
+            if move.has(count) or node.rest.touches:
+                return
+
+    def _explore(self) -> None:
+        target, random, size = self._target(), self.random, self.world.size
+        handicaps = [0.05 * node.visits + 0.3 * (not self.loose(node)) for node in self.nodes]
+        node = self.nodes[int(np.argmin(self._distances(target) + size * np.array(handicaps)))]
+        node.visits += 1
+        if random.random() < 0.5:
+            target = BodyState(target.position, node.rest.pose.rotation)
+        if self.pusher and random.random() < 1 / self.task.count**2:
+            self._push(node, self.pusher.nearest(node.rest.pose, target, self.hand.room(node.rest)))
+        if ways := self.ranked(node, target):
+            weights = np.array(
+                [0.5 ** min(freedoms, 4) + 0.25 * (k == 0) for k, (_, freedoms) in enumerate(ways)]
+            )
+            way, freedoms = ways[random.choice(len(ways), p=weights / weights.sum())]
+            persists = freedoms == 1 and random.random() < 0.7
+            self.extend(node, way, Aim("persist" if persists else "seek", target, 2 * size))
+
+    def _target(self) -> BodyState:
+        random, task, d = self.random, self.task, self.task.dimension
+        ends = np.array([task.start.position, task.goal.position])
+        margin = self.world.size * random.uniform(0.3, 2.0) * (1 + min(3, self.rounds / WIDEN))
+        position = random.uniform(ends.min(axis=0) - margin, ends.max(axis=0) + margin)
+        # Straight above or beside the start or the goal is where narrow ways often lie.
+        aligned = random.random(3) < 0.3
+        position[aligned] = ends[random.integers(2)][aligned]
+        position[d:] = 0.0
+        rotation = (task.start, task.goal)[random.integers(2)].rotation
+        if (choice := random.random()) < 0.3:
+            axis = UP if d == 2 else lift(np.eye(3)[random.integers(3)])
+            rotation = compose(turn(axis, random.uniform(-math.pi, math.pi)), rotation)
+        elif choice < 0.4:
+            part = random.random() * np.array(turn_between(task.start.rotation, task.goal.rotation))
+            rotation = compose(turn_by(lift(part)), task.start.rotation)
+        return BodyState(lift(position), rotation)
+
+    def extend(self, node: Node, way: Way, aim: Aim) -> None:
+        if leg := self.best_leg(node, Move(self.world, node.rest, way, aim)):
+            for count in (*range(3, leg.length - 1, 2), leg.length):
+                self._grow(node, leg, count)
+
+    def best_leg(self, node: Node, move: Move) -> Leg | None:
+        """The present grip if it lasts to the end, or else the one of many that lasts longest."""
+        hand, best = self.hand, Leg(move, 1, node.grip)
+        if not move.has(0):
+            return None
+        fewest, tries = hand.fewest(move.samples[0]), TRIES[self.task.dimension]
+        if self.pusher and not move.samples[0].way.kept:
+            fewest = 2  # one finger gives no twist but those of its own cone
+        if fewest > self.task.count:
+            return None
+        tipping = 0.0 if node is self.root else TIPPING
+        grips = hand.regrips(node.rest, node.grip, fewest, tries, self.random, tipping)
+        for grip in itertools.chain([node.grip] * (node.grip != hand.empty), grips):
+            # It must at least get past the place where the best so far fails.
+            if best.length > 1 and not hand.drives(move.samples[best.length], grip):
+                continue
+            if (count := hand.lasts(move, grip)) > best.length:
+                best = Leg(move, count, grip)
+            if count and not move.has(best.length):
+                break
+        return best if best.length > 1 else None
+
+    def _grow(self, parent: Node, leg: Leg, count: int) -> Node:
+        leg = Leg(leg.move, count, leg.grip)
+        samples, last = leg.samples, leg.samples[-1]
+        length = sum(self.world.distance(a.pose, b.pose) for a, b in itertools.pairwise(samples))
+        regrasps = any(
+            old not in (new, IDLE) for old, new in zip(parent.grip, leg.grip, strict=True)
+        )
+        cost = parent.cost + length + self.world.size * (0.1 + REGRASP * regrasps)
+        node = Node(at_rest(last.pose, last.touches, len(last.twist)), leg.grip, parent, leg, cost)
+        self._add(node)
+        return node
