@@ -229,12 +229,13 @@ class Hand:
 
     def room(self, sample: Sample, before: Sample | None = None) -> Array:
         """Whether each site is clear of the obstacles here, and on the way from the sample before."""
+        least = CLEAR * self.task.radius
         if "centres" not in sample.cache:
             centres = self.sites.centres @ matrix(sample.pose.rotation).T + sample.pose.position
             sample.cache["centres"], sample.cache["gaps"] = centres, self.obstacles(centres)
-        least = CLEAR * self.task.radius
+            sample.cache["clear"] = sample.cache["gaps"] > least
         if before is None:
-            return np.asarray(sample.cache["gaps"] > least)
+            return np.asarray(sample.cache["clear"])
         if "room" not in sample.cache:
             clear = np.logical_and(self.room(before), self.room(sample))
             first, last = before.cache["centres"], sample.cache["centres"]

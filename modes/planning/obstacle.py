@@ -40,7 +40,7 @@ def likely_obstacle(tree: Tree, budget: Budget) -> str:
         world.task = other
         start = replace(tree.root.rest, cache={})
         trial = Tree(Hand(world, sample_sites(other, tree.random)), start, tree.random)
-        if next(trial.search(budget.share(1 / (len(trials) - k)), ROUNDS), None):
+        if trial.search(budget.share(1 / (len(trials) - k)), ROUNDS):
             return reason
     if tree.rounds <= ROUNDS:
         return "the budget, which ran out early; give a larger one"

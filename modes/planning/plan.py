@@ -63,7 +63,7 @@ def plan(
                 "position",
                 "the body does not rest there, and a plan starts without a finger on it; set it down",
             )
-        goal = next(tree.search(searching, rounds), None)
+        goal = tree.search(searching, rounds)
         if best is None or tree.nearest <= best.nearest:
             best = tree
         if goal is None:

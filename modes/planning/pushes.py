@@ -11,7 +11,9 @@ from wrench.pushing import pushed_twists
 from wrench.scene import BodyState
 from wrench.vectors import Array, lift, rotate, sub, turn_between, unrotate
 
-TRIPLES = 1500
+SEQUENCES = 1500
+NEAR = 0.1  # [tolerances] from its target a sequence may end
+MAX_GROWTH = 6.0  # an error may grow by e to this power
 LONGEST = 4.0  # [of the body's size] of one push
 SHORTEST = 0.003
 
@@ -31,6 +33,7 @@ class Pusher:
         tilts = random.uniform(-1, 1, len(normals)) * math.atan(
             LEVELS[1] * hand.task.friction.static
         )
+        tilts[::5] = 0.0
         forces = normals * np.exp(1j * tilts)
         centre, radius = (
             patch.surface_a.centre[:2],
@@ -70,41 +73,45 @@ class Pusher:
         return [Push(int(self.sites[which[best]]), self.twists[which[best]] * lengths[best])]
 
     def joining(self, pose: BodyState, target: BodyState, count: int) -> list[list[Push]]:
-        """Triples of pushes that end exactly at the target; those that magnify errors least."""
+        """Sequences that end at the target: the fewest pushes, that magnify errors least."""
+        found = [pushes for n in (1, 2, 3) for pushes in self._sequences(pose, target, n)[:count]]
+        return found[: count + 2]
+
+    def _sequences(self, pose: BodyState, target: BodyState, count: int) -> list[list[Push]]:
+        """Of many random ones, those whose lengths Gauss-Newton can fit."""
         if not len(self.sites):
             return []
-        world, (place, angle) = self.world, self._seen(pose, target)
-        which = self.random.integers(len(self.sites), size=(TRIPLES, 3))
-        lengths = np.full(which.shape, max(0.05 * world.size, world.distance(pose, target) / 3))
-        velocities, spins = (
-            self.twists[which, 0] + 1j * self.twists[which, 1],
-            self.twists[which, 2],
-        )
-        for _ in range(12):
+        world, task, (place, angle) = self.world, self.hand.task, self._seen(pose, target)
+        which = self.random.integers(len(self.sites), size=(SEQUENCES, count))
+        if count == 1:
+            which = np.arange(len(self.sites))[:, None]
+        lengths = np.full(which.shape, max(0.05 * world.size, world.distance(pose, target) / count))
+        velocities = self.twists[which, 0] + 1j * self.twists[which, 1]
+        spins = self.twists[which, 2]
+        for _ in range(10):
             shifts, turns = self._arcs(which, lengths)
             turned = np.cumsum(turns, axis=1)
             reached = np.cumsum(shifts * np.exp(1j * (turned - turns)), axis=1)
-            gap = place - reached[:, -1]
-            errors = np.column_stack([gap.real, gap.imag, world.lever * (angle - turned[:, -1])])
-            rates = velocities * np.exp(1j * turned) + 1j * spins / world.lever * (
-                reached[:, -1:] - reached
-            )
-            slopes = np.stack([rates.real, rates.imag, spins], axis=1)
-            slopes[np.abs(np.linalg.det(slopes)) < 1e-9] = np.eye(3)
-            steps = np.linalg.solve(slopes, errors[..., None])[..., 0]
-            steps *= np.minimum(
-                1.0, world.size / (np.abs(steps).max(axis=1, keepdims=True) + 1e-300)
-            )
+            gap, twist = place - reached[:, -1], angle - turned[:, -1]
+            errors = np.column_stack([gap.real, gap.imag, world.lever * twist])
+            rates = velocities * np.exp(1j * turned)
+            rates += 1j * spins / world.lever * (reached[:, -1:] - reached)
+            slopes = np.stack([rates.real, rates.imag, spins], axis=2)
+            normal = slopes @ slopes.transpose(0, 2, 1) + 1e-12 * np.eye(count)
+            steps = np.linalg.solve(normal, slopes @ errors[..., None])[..., 0]
+            steps /= np.maximum(1.0, np.abs(steps).max(axis=1, keepdims=True) / world.size)
             lengths = lengths + steps
-        exact = np.abs(errors).max(axis=1) < 1e-9 * world.size
-        exact &= ((lengths > SHORTEST * world.size) & (lengths < LONGEST * world.size)).all(axis=1)
+        miss = np.maximum(
+            np.abs(gap) / task.position_tolerance, np.abs(twist) / task.angle_tolerance
+        )
+        fit = ((lengths > SHORTEST * world.size) & (lengths < LONGEST * world.size)).all(axis=1)
         growth = np.cumsum((self.growth[which] * lengths)[:, ::-1], axis=1).max(axis=1)
-        costs = np.maximum(growth, 0.0) + lengths.sum(axis=1) / world.size
-        best = np.flatnonzero(exact)[np.argsort(costs[exact])[:count]]
+        fit &= (miss < NEAR) & (growth < MAX_GROWTH)
+        costs = np.maximum(growth, 0.0) + lengths.sum(axis=1) / world.size + miss
         return [
             [
-                Push(int(self.sites[k]), self.twists[k] * length)
-                for k, length in zip(which[i], lengths[i], strict=True)
+                Push(int(self.sites[k]), self.twists[k] * x)
+                for k, x in zip(which[i], lengths[i], strict=True)
             ]
-            for i in best
+            for i in np.flatnonzero(fit)[np.argsort(costs[fit])[:8]]
         ]

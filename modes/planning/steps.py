@@ -122,7 +122,11 @@ def _told(hand: Hand, stroke: Stroke) -> str:
     on = listing(list(dict.fromkeys(bodies[touch.contact.b].name for touch in kept)))
     sliding = [touch for touch in kept if middle.label(touch) != "R"]
     sites = [site for site in stroke.grip if site != IDLE]
-    turns, far, turned = angle > 0.02, f"{figure(norm(shift), 2)} m", f"{math.degrees(angle):.0f}°"
+    turns, far, turned = (
+        bool(angle > 0.02),
+        f"{figure(norm(shift), 2)} m",
+        f"{math.degrees(angle):.0f}°",
+    )
     spin = hand.world.rates(middle.twist)[1]
     tips = (
         turns

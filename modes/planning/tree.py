@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,13 +15,27 @@ from modes.planning.grips import IDLE, TIPPING, Grip, Hand
 from modes.planning.moves import STILL, Aim, Move, Sample, Way, at_rest, ways_from
 from modes.planning.pushes import Push, Pusher
 from wrench.scene import BodyState
-from wrench.vectors import UP, Array, compose, lift, turn, turn_between, turn_by
+from wrench.vectors import (
+    UP,
+    ZERO,
+    Array,
+    add,
+    compose,
+    lift,
+    mul,
+    norm,
+    turn,
+    turn_between,
+    turn_by,
+)
 
 CLOSE = 0.3  # [tolerances] from the goal; the rest is left for the replay
 TRIES = {2: 90, 3: 180}  # grips for one move
-GOALWARD = 5  # the ways that are tried from a node towards the goal
+ALIKE = 0.999  # ways whose twists have a larger cosine are one
+GOALWARD = 4  # the ways that are tried from a node towards the goal
 SAME = 0.03  # [of the body's size] a new node so near one that can do as much is dropped
 REGRASP = 0.5  # [of the body's size] what a regrasp costs, as a distance
+POLISH = {2: 40, 3: 12}  # rounds spent on finding a shorter way
 WIDEN = 400  # rounds after which targets come from twice as far
 
 
@@ -70,22 +84,42 @@ class Tree:
         self._poses = np.zeros((64, 7))
         self._waiting: list[tuple[float, int, Node]] = []
         self._order = itertools.count()
-        self._arrived: list[Node] = []
+        self._core = 0.9 * float(
+            np.linalg.norm(hand.sites.points, axis=1).min(initial=self.world.size)
+        )
+        self._lifts: dict[BodyState, Array] = {}
+        self._direct = 1.5 * (self.world.distance(start.pose, self.task.goal) + self.world.size)
+        self.best: Node | None = None
         self._add(self.root)
 
-    def search(self, budget: Budget, rounds: float = math.inf) -> Iterator[Node]:
-        """Nodes at the goal, as they are found."""
+    def search(self, budget: Budget, rounds: float = math.inf) -> Node | None:
+        """A node at the goal. After a roundabout way to it, it looks a while for a better one."""
         while not budget.spent and self.rounds < rounds:
-            if self._arrived:
-                self._arrived.sort(key=lambda node: -node.cost)
-                best, self._arrived = self._arrived[-1], []
-                yield best
+            if self.best and self.best.cost < self._direct:
+                break
             self.rounds += 1
             budget.report(f"planning: {len(self.nodes):,} poses reached")
+            unsolved = self.best is None
             if self._waiting and self.rounds % 2:
                 self._goalward(heapq.heappop(self._waiting)[2])
             else:
                 self._explore()
+            if unsolved and self.best:
+                rounds = self.rounds + POLISH[self.task.dimension]
+        return self.best
+
+    def _hopeless(self, node: Node) -> bool:
+        left = self.world.distance(node.rest.pose, self.task.goal)
+        return self.best is not None and node.cost + left >= self.best.cost
+
+    def _hover(self, pose: BodyState, height: float) -> BodyState | None:
+        """The pose lifted clear of what it touches."""
+        if pose not in self._lifts:
+            normals = [touch.directions[0] for touch in self.world.touches(pose, (), 30.0)]
+            self._lifts[pose] = np.unique(np.round([ZERO, *normals], 6), axis=0).sum(axis=0)
+        if (size := float(np.linalg.norm(way := self._lifts[pose]))) < 0.1:
+            return None
+        return BodyState(lift(pose.position + height * self.world.size / size * way), pose.rotation)
 
     def loose(self, node: Node) -> bool:
         """Whether the body stays there with no finger on it."""
@@ -103,10 +137,11 @@ class Tree:
     def _add(self, node: Node) -> None:
         pose, size = node.rest.pose, self.world.size
         if self.task.miss(pose) < CLOSE:
-            self._arrived.append(node)
-            self.closest, self.nearest = node, 0.0
-            if node is not self.root:
-                return
+            if self.best is None or node.cost < self.best.cost:
+                self.best, self.closest, self.nearest = node, node, 0.0
+            return
+        if self._hopeless(node):
+            return
         loose, keys = self.loose(node), node.rest.way.kept
         for k in np.flatnonzero(self._distances(pose) < SAME * size):
             other = self.nodes[k]
@@ -127,6 +162,8 @@ class Tree:
         promise = (
             distance + 0.3 * node.cost + (not loose) * size * (0.2 + 0.1 * node.rest.free.shape[1])
         )
+        line = np.linspace(pose.position, self.task.goal.position, 12)
+        promise += 2 * size * (self.hand.obstacles(line).min() < self._core)  # it is out of sight
         heapq.heappush(self._waiting, (promise, next(self._order), node))
 
     def ranked(self, node: Node, target: BodyState) -> list[tuple[Way, int]]:
@@ -142,23 +179,48 @@ class Tree:
                 and self.hand.fewest(probe) <= self.task.count
                 and (normals @ twist > -STILL * progress).all()
             ):
-                found.append((progress * (1 - 0.08 * free.shape[1]), way, free.shape[1]))
+                found.append(
+                    (progress * (1 - 0.08 * free.shape[1]), way, free.shape[1], twist / progress)
+                )
         found.sort(key=lambda entry: -entry[0])
-        return [(way, freedoms) for _, way, freedoms in found]
+        distinct: list[tuple[Way, int, Array]] = []
+        for _, way, freedoms, twist in found:
+            if all(twist @ other < ALIKE for _, _, other in distinct):
+                distinct.append((way, freedoms, twist))
+        return [(way, freedoms) for way, freedoms, _ in distinct]
 
     def _goalward(self, node: Node) -> None:
-        goal = self.task.goal
+        goal, best = self.task.goal, self.best
+        if self._hopeless(node):
+            return
         for way, freedoms in self.ranked(node, goal)[:GOALWARD]:
             self.extend(node, way, Aim("seek", goal))
-            if self._arrived:
+            if self.best is not best:
                 return
             if freedoms == 1:
                 self.extend(node, way, Aim("persist", goal, 1.5 * self.world.size))
-        if self.pusher:
-            for pushes in self.pusher.joining(node.rest.pose, goal, 4):
+        if self.loose(node) or not node.rest.touches:
+            self._carry(node)
+        for pushes in self.pusher.joining(node.rest.pose, goal, 3) if self.pusher else ():
+            if self.best is best:
                 self._push(node, pushes)
-                if self._arrived:
+
+    def _carry(self, node: Node | None) -> None:
+        """Clear of what it touches, across to beside the goal, and in."""
+        assert node is not None
+        goal, height = self.task.goal, self.random.uniform(0.2, 1.3)
+        stops = [self._hover(node.rest.pose, height), self._hover(goal, height), goal]
+        if node is not self.root and self.random.random() < 0.5:  # to put it down and turn it there
+            turn = node.rest.pose.rotation
+            stops[1:] = [stop and BodyState(stop.position, turn) for stop in stops[1:]]
+        for stop in stops:
+            if node and stop:
+                probe = Sample(
+                    node.rest.pose, [], Way(), np.eye(len(self.world.axes)), node.rest.twist
+                )
+                if self.hand.fewest(probe) > self.task.count:
                     return
+                node = self.extend(node, Way(), Aim("seek", stop))
 
     def _push(self, node: Node, pushes: Sequence[Push]) -> None:
         assert self.pusher is not None
@@ -173,11 +235,21 @@ class Tree:
 
     def _explore(self) -> None:
         target, random, size = self._target(), self.random, self.world.size
-        handicaps = [0.05 * node.visits + 0.3 * (not self.loose(node)) for node in self.nodes]
+        handicaps = [
+            0.05 * node.visits
+            + 0.2 * (not self.loose(node))
+            + 0.3 * node.cost / size
+            + 0.05 * (node.rest.free.shape[1] if node.rest.touches else 0)
+            for node in self.nodes
+        ]
         node = self.nodes[int(np.argmin(self._distances(target) + size * np.array(handicaps)))]
         node.visits += 1
-        if random.random() < 0.5:
+        if random.random() < 0.4:
             target = BodyState(target.position, node.rest.pose.rotation)
+        gravity = self.task.case._scene.gravity
+        if not self.pusher and not self.loose(node) and random.random() < 0.3:  # put it down
+            below = add(node.rest.pose.position, mul(2 * size / (norm(gravity) or 1), gravity))
+            target = BodyState(below, node.rest.pose.rotation)
         if self.pusher and random.random() < 1 / self.task.count**2:
             self._push(node, self.pusher.nearest(node.rest.pose, target, self.hand.room(node.rest)))
         if ways := self.ranked(node, target):
@@ -190,6 +262,9 @@ class Tree:
 
     def _target(self) -> BodyState:
         random, task, d = self.random, self.task, self.task.dimension
+        end = (task.start, task.goal)[random.integers(2)]
+        if random.random() < 0.25 and (above := self._hover(end, random.uniform(0.2, 1.5))):
+            return above
         ends = np.array([task.start.position, task.goal.position])
         margin = self.world.size * random.uniform(0.3, 2.0) * (1 + min(3, self.rounds / WIDEN))
         position = random.uniform(ends.min(axis=0) - margin, ends.max(axis=0) + margin)
@@ -197,7 +272,7 @@ class Tree:
         aligned = random.random(3) < 0.3
         position[aligned] = ends[random.integers(2)][aligned]
         position[d:] = 0.0
-        rotation = (task.start, task.goal)[random.integers(2)].rotation
+        rotation = end.rotation
         if (choice := random.random()) < 0.3:
             axis = UP if d == 2 else lift(np.eye(3)[random.integers(3)])
             rotation = compose(turn(axis, random.uniform(-math.pi, math.pi)), rotation)
@@ -206,10 +281,15 @@ class Tree:
             rotation = compose(turn_by(lift(part)), task.start.rotation)
         return BodyState(lift(position), rotation)
 
-    def extend(self, node: Node, way: Way, aim: Aim) -> None:
-        if leg := self.best_leg(node, Move(self.world, node.rest, way, aim)):
-            for count in (*range(3, leg.length - 1, 2), leg.length):
-                self._grow(node, leg, count)
+    def extend(self, node: Node, way: Way, aim: Aim) -> Node | None:
+        """Adds nodes along the move, and gives the last."""
+        if not (leg := self.best_leg(node, Move(self.world, node.rest, way, aim))):
+            return None
+        # Between its ends a move is worth leaving where the body can be let go, or is free.
+        stride = 2 if leg.samples[1].touches and self.task.dimension == 2 else 4
+        for count in range(stride + 1, leg.length - 1, stride):
+            self._grow(node, leg, count)
+        return self._grow(node, leg, leg.length)
 
     def best_leg(self, node: Node, move: Move) -> Leg | None:
         """The present grip if it lasts to the end, or else the one of many that lasts longest."""
