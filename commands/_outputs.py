@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 import modes
+from modes.output import terminal
 
 from .shared import load
 
@@ -61,3 +62,7 @@ def load_for_range(source: str, settings: Sequence[str], vary: Mapping[str, Any]
             with suppress(modes.CaseError):
                 return load(source, [*settings, *(f"{n}={span[end]}" for n, span in vary.items())])
         raise
+
+
+def compiling_note() -> None:
+    terminal.say("note", "compiling the simulator, about a minute; later runs start at once")

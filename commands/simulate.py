@@ -9,12 +9,8 @@ import click
 from modes import files
 from modes.output import terminal
 
-from ._outputs import distinct, inputs, picture_check, plot_option
+from ._outputs import compiling_note, distinct, inputs, picture_check, plot_option
 from .shared import UNDECIDED, each, full_option, json_option, load, present, set_option
-
-
-def _compiling() -> None:
-    terminal.say("note", "compiling the simulator, about 20 s; later runs start at once")
 
 
 @click.command("simulate")
@@ -69,7 +65,7 @@ def command(
             from modes.pictures import check_picture
 
             check_picture(animate, inputs(case), formats=(".gif",))
-        with terminal.progress() as progress, before_compiling(_compiling):
+        with terminal.progress() as progress, before_compiling(compiling_note):
             result = simulate(case, progress=progress, **options)
         if csv:
             files.write_whole(csv, csv_of(result.samples))

@@ -23,6 +23,7 @@ class Instant(NamedTuple):
     acceleration: Vec
     spin: Vec
     spin_up: Vec
+    turned: Vec = ZERO  # since the waypoint before
 
 
 def _spin_of(rotation: Vec, rate: Vec) -> Vec:
@@ -87,7 +88,7 @@ class Path:
             later = _spin_of(add(rotation, mul(dt, spin)), add(spin, mul(dt, spin_up)))
             spin = _spin_of(rotation, spin)
             spin_up = mul(1 / dt, sub(later, spin))
-        now = Instant(add(start.position, shift), velocity, acceleration, spin, spin_up)
+        now = Instant(add(start.position, shift), velocity, acceleration, spin, spin_up, rotation)
         self._last = time, now
         return now
 

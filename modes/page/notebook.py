@@ -4,6 +4,7 @@ from typing import Any
 
 from modes.output import report
 from modes.page.markup import Markup, from_terminal, join, picture, table, tag
+from modes.planning.results import Plan
 from modes.results import Analysis, Explanation, Kinematics, Result, Verification
 from modes.sweeping import output
 from modes.sweeping.results import Sweep
@@ -31,6 +32,11 @@ def _body(result: Result) -> Any:
         from modes.pictures.maps import sweep_figure
 
         return picture(sweep_figure(result), output.summary(result)), table(*output.rows(result))
+    if isinstance(result, Plan):
+        from modes.pictures.plans import storyboard
+        from modes.planning.report import plan_report
+
+        return from_terminal(plan_report(result, False)), picture(storyboard(result), "The plan")
     if isinstance(result, Explanation):
         return from_terminal(report.explanation_report(result))
     if isinstance(result, Kinematics):

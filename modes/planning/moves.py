@@ -109,6 +109,11 @@ class Move:
             self.samples.append(sample)
         return index < len(self.samples)
 
+    @property
+    def whole(self) -> list[Sample]:
+        self.has(MAX_STEPS)
+        return self.samples
+
     def _wanted(self, pose: BodyState, free: Array, last: Sample | None) -> Array:
         """The rest of the move, as one twist."""
         world, (kind, target, _) = self.world, self.aim

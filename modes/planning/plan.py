@@ -25,6 +25,7 @@ from modes.planning.travel import Blocked
 from modes.planning.tree import Tree
 from modes.planning.world import World
 from modes.text import figure, listing
+from wrench.scene import BodyState
 
 BUDGET = 120.0  # [s]
 FACTORS = (0.9, 1.1)
@@ -37,6 +38,7 @@ class Work:
     script: Script | None = None
     case: Case | None = None  # with the fingers in it
     run: Simulation | None = None
+    closest: BodyState | None = None
 
 
 def plan(
@@ -99,14 +101,25 @@ def plan(
     pose = best.closest.rest.pose
     position, angle = task.errors(pose)
     why = (
-        f"{len(dropped)} plan{'s' * (len(dropped) > 1)} reached the goal and had to be dropped; in the last, {dropped[-1]}"
+        f"that each plan failed its checks ({len(dropped)} in all); in the last, " + dropped[-1]
         if dropped
         else likely_obstacle(best, clock)
     )
     closest = Closest(
         **placement(task, pose), position_error=position, angle_error=angle, obstacle=why
     )
-    return Plan(case.title, case.warnings, False, int(seed), (), (), 0, None, closest, Work(task))
+    return Plan(
+        case.title,
+        case.warnings,
+        False,
+        int(seed),
+        (),
+        (),
+        0,
+        None,
+        closest,
+        Work(task, closest=pose),
+    )
 
 
 def _start(world: World) -> Sample:

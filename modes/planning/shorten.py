@@ -57,9 +57,8 @@ class Shortener:
         target = nodes[j].rest
         for way, _ in self.tree.ranked(node, target.pose)[:3]:
             move = Move(self.world, node.rest, way, Aim("seek", target.pose))
-            move.has(10**6)
             if (
-                not move.samples
+                not move.whole
                 or self.world.distance(move.samples[-1].pose, target.pose) > self.world.tolerance
             ):
                 continue

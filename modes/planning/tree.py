@@ -14,19 +14,14 @@ from modes.budget import Budget
 from modes.planning.grips import IDLE, TIPPING, Grip, Hand
 from modes.planning.moves import STILL, Aim, Move, Sample, Way, at_rest, ways_from
 from modes.planning.pushes import Push, Pusher
+from modes.planning.targets import Targets
 from wrench.scene import BodyState
 from wrench.vectors import (
-    UP,
-    ZERO,
     Array,
     add,
-    compose,
-    lift,
     mul,
     norm,
-    turn,
     turn_between,
-    turn_by,
 )
 
 CLOSE = 0.3  # [tolerances] from the goal; the rest is left for the replay
@@ -87,7 +82,7 @@ class Tree:
         self._core = 0.9 * float(
             np.linalg.norm(hand.sites.points, axis=1).min(initial=self.world.size)
         )
-        self._lifts: dict[BodyState, Array] = {}
+        self.targets = Targets(hand, random)
         self._direct = 1.5 * (self.world.distance(start.pose, self.task.goal) + self.world.size)
         self.best: Node | None = None
         self._add(self.root)
@@ -111,15 +106,6 @@ class Tree:
     def _hopeless(self, node: Node) -> bool:
         left = self.world.distance(node.rest.pose, self.task.goal)
         return self.best is not None and node.cost + left >= self.best.cost
-
-    def _hover(self, pose: BodyState, height: float) -> BodyState | None:
-        """The pose lifted clear of what it touches."""
-        if pose not in self._lifts:
-            normals = [touch.directions[0] for touch in self.world.touches(pose, (), 30.0)]
-            self._lifts[pose] = np.unique(np.round([ZERO, *normals], 6), axis=0).sum(axis=0)
-        if (size := float(np.linalg.norm(way := self._lifts[pose]))) < 0.1:
-            return None
-        return BodyState(lift(pose.position + height * self.world.size / size * way), pose.rotation)
 
     def loose(self, node: Node) -> bool:
         """Whether the body stays there with no finger on it."""
@@ -162,6 +148,10 @@ class Tree:
         promise = (
             distance + 0.3 * node.cost + (not loose) * size * (0.2 + 0.1 * node.rest.free.shape[1])
         )
+        if loose and any(
+            self.world.distance(pose, gate) < SAME * size for gate in self.targets.gates
+        ):
+            promise = 0.0
         line = np.linspace(pose.position, self.task.goal.position, 12)
         promise += 2 * size * (self.hand.obstacles(line).min() < self._core)  # it is out of sight
         heapq.heappush(self._waiting, (promise, next(self._order), node))
@@ -199,6 +189,13 @@ class Tree:
                 return
             if freedoms == 1:
                 self.extend(node, way, Aim("persist", goal, 1.5 * self.world.size))
+        for gate in self.targets.gates if self.loose(node) else ():
+            if (
+                self.world.distance(node.rest.pose, gate) / self.world.size > SAME
+                and norm(turn_between(node.rest.pose.rotation, gate.rotation)) < 0.1
+            ):
+                for way, _ in self.ranked(node, gate)[:1]:
+                    self.extend(node, way, Aim("seek", gate))
         if self.loose(node) or not node.rest.touches:
             self._carry(node)
         for pushes in self.pusher.joining(node.rest.pose, goal, 3) if self.pusher else ():
@@ -209,10 +206,9 @@ class Tree:
         """Clear of what it touches, across to beside the goal, and in."""
         assert node is not None
         goal, height = self.task.goal, self.random.uniform(0.2, 1.3)
-        stops = [self._hover(node.rest.pose, height), self._hover(goal, height), goal]
-        if node is not self.root and self.random.random() < 0.5:  # to put it down and turn it there
-            turn = node.rest.pose.rotation
-            stops[1:] = [stop and BodyState(stop.position, turn) for stop in stops[1:]]
+        if (gates := self.targets.gates) and node is not self.root and self.random.random() < 0.6:
+            goal = gates[self.random.integers(len(gates))]
+        stops = [self.targets.hover(node.rest.pose, height), self.targets.hover(goal, height), goal]
         for stop in stops:
             if node and stop:
                 probe = Sample(
@@ -234,7 +230,11 @@ class Tree:
                 return
 
     def _explore(self) -> None:
-        target, random, size = self._target(), self.random, self.world.size
+        target, random, size = (
+            self.targets.anywhere(1 + min(3, self.rounds / WIDEN)),
+            self.random,
+            self.world.size,
+        )
         handicaps = [
             0.05 * node.visits
             + 0.2 * (not self.loose(node))
@@ -259,27 +259,6 @@ class Tree:
             way, freedoms = ways[random.choice(len(ways), p=weights / weights.sum())]
             persists = freedoms == 1 and random.random() < 0.7
             self.extend(node, way, Aim("persist" if persists else "seek", target, 2 * size))
-
-    def _target(self) -> BodyState:
-        random, task, d = self.random, self.task, self.task.dimension
-        end = (task.start, task.goal)[random.integers(2)]
-        if random.random() < 0.25 and (above := self._hover(end, random.uniform(0.2, 1.5))):
-            return above
-        ends = np.array([task.start.position, task.goal.position])
-        margin = self.world.size * random.uniform(0.3, 2.0) * (1 + min(3, self.rounds / WIDEN))
-        position = random.uniform(ends.min(axis=0) - margin, ends.max(axis=0) + margin)
-        # Straight above or beside the start or the goal is where narrow ways often lie.
-        aligned = random.random(3) < 0.3
-        position[aligned] = ends[random.integers(2)][aligned]
-        position[d:] = 0.0
-        rotation = end.rotation
-        if (choice := random.random()) < 0.3:
-            axis = UP if d == 2 else lift(np.eye(3)[random.integers(3)])
-            rotation = compose(turn(axis, random.uniform(-math.pi, math.pi)), rotation)
-        elif choice < 0.4:
-            part = random.random() * np.array(turn_between(task.start.rotation, task.goal.rotation))
-            rotation = compose(turn_by(lift(part)), task.start.rotation)
-        return BodyState(lift(position), rotation)
 
     def extend(self, node: Node, way: Way, aim: Aim) -> Node | None:
         """Adds nodes along the move, and gives the last."""

@@ -1,0 +1,64 @@
+"""Poses for the tree to make for: at random, clear of the two ends, and one tumble from the goal."""
+
+import math
+
+import numpy as np
+
+from modes.planning.grips import Hand
+from modes.planning.moves import Aim, Move, at_rest, ways_from
+from wrench.scene import BodyState
+from wrench.vectors import UP, ZERO, Array, compose, lift, turn, turn_between, turn_by
+
+
+class Targets:
+    def __init__(self, hand: Hand, random: np.random.Generator) -> None:
+        self.hand, self.world, self.task, self.random = hand, hand.world, hand.task, random
+        self._lifts: dict[BodyState, Array] = {}
+        self.gates = [] if self.task.patch else self._gates()
+
+    def _gates(self) -> list[BodyState]:
+        """Where the body can be let go, and then be tipped over an edge into the goal."""
+        world, size, gates = self.world, len(self.world.axes), []
+        goal = (
+            world.snapped(self.task.goal, world.touches(self.task.goal, (), 30.0)) or self.task.goal
+        )
+        rest = at_rest(goal, world.touches(goal, ()), size)
+        for way, free in ways_from(rest.touches, size):
+            for sign in (1, -1) if way.stuck and free.shape[1] == 1 else ():
+                nudged = world.moved(goal, sign * 0.01 * world.size * free[:, 0])
+                move = Move(world, rest, way, Aim("persist", nudged, 2 * world.size))
+                if move.whole and self.hand.holds(
+                    at_rest(move.whole[-1].pose, move.whole[-1].touches, size), self.hand.empty
+                ):
+                    gates.append(move.whole[-1].pose)
+        return gates
+
+    def hover(self, pose: BodyState, height: float) -> BodyState | None:
+        """The pose lifted clear of what it touches, by this part of the body's size."""
+        if pose not in self._lifts:
+            normals = [touch.directions[0] for touch in self.world.touches(pose, (), 30.0)]
+            self._lifts[pose] = np.unique(np.round([ZERO, *normals], 6), axis=0).sum(axis=0)
+        if (size := float(np.linalg.norm(way := self._lifts[pose]))) < 0.1:
+            return None
+        return BodyState(lift(pose.position + height * self.world.size / size * way), pose.rotation)
+
+    def anywhere(self, breadth: float) -> BodyState:
+        random, task, d = self.random, self.task, self.task.dimension
+        end = (task.start, task.goal)[random.integers(2)]
+        if random.random() < 0.25 and (above := self.hover(end, random.uniform(0.2, 1.5))):
+            return above
+        ends = np.array([task.start.position, task.goal.position])
+        margin = self.world.size * random.uniform(0.3, 2.0) * breadth
+        position = random.uniform(ends.min(axis=0) - margin, ends.max(axis=0) + margin)
+        # Straight above or beside the start or the goal is where narrow ways often lie.
+        aligned = random.random(3) < 0.3
+        position[aligned] = ends[random.integers(2)][aligned]
+        position[d:] = 0.0
+        rotation = end.rotation
+        if (choice := random.random()) < 0.3:
+            axis = UP if d == 2 else lift(np.eye(3)[random.integers(3)])
+            rotation = compose(turn(axis, random.uniform(-math.pi, math.pi)), rotation)
+        elif choice < 0.4:
+            part = random.random() * np.array(turn_between(task.start.rotation, task.goal.rotation))
+            rotation = compose(turn_by(lift(part)), task.start.rotation)
+        return BodyState(lift(position), rotation)
