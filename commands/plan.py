@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+import modes
 from modes import files
 from modes.output import terminal
 
@@ -69,9 +70,7 @@ def command(
         with terminal.progress() as progress, before_compiling(compiling_note):
             result = plan(case, seed=seed, budget=budget, progress=progress)
         if plot:
-            from modes.pictures.plans import plot_plan
-
-            plot_plan(result, plot)
+            modes.plot(result, plot)
         if result.found:
             if output:
                 result.save(output)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from modes.motion.results import Simulation
     from modes.motion.simulate import simulate
     from modes.page.report import Report, report
+    from modes.planning.cones import Pushing, pushing
     from modes.planning.plan import plan
     from modes.planning.results import Plan
     from modes.plotting import plot
@@ -39,6 +40,8 @@ _HOMES = {
     "FingertipFit": "modes.grasping.tip",
     "fingertip": "modes.grasping.tip",
     "ground_contact": "modes.motion.ground",
+    "Pushing": "modes.planning.cones",
+    "pushing": "modes.planning.cones",
     "Plan": "modes.planning.results",
     "plan": "modes.planning.plan",
     "Simulation": "modes.motion.results",
@@ -64,6 +67,7 @@ __all__ = [
     "Load",
     "ModesError",
     "Plan",
+    "Pushing",
     "Report",
     "Screening",
     "Simulation",
@@ -79,6 +83,7 @@ __all__ = [
     "load_contacts",
     "plan",
     "plot",
+    "pushing",
     "report",
     "screen",
     "simulate",

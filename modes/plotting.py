@@ -7,13 +7,15 @@ from modes.analysis import analyze
 from modes.budget import DEFAULT_BUDGET
 from modes.case.case import Case
 from modes.errors import ModesError
+from modes.planning.cones import Pushing
+from modes.planning.results import Plan
 from modes.reasons.explain import explain
 from modes.results import RigidLevel
 from modes.sweeping.results import Sweep
 
 
 def plot(
-    subject: Case | Sweep,
+    subject: Case | Sweep | Plan | Pushing,
     path: str | PathLike[str],
     *,
     mode: str | None = None,
@@ -21,22 +23,34 @@ def plot(
     level: RigidLevel | None = None,
     budget: float = DEFAULT_BUDGET,
 ) -> None:
-    """Draw a sweep, what a case does, or one `mode` of it, as SVG, PNG or PDF.
+    """Draw a result, or what a case does, or one `mode` of it, as SVG, PNG or PDF.
 
     `views` chooses the panels of a case: "scene", "moments", "centres", "cone", "history" or "all".
     """
     from modes.pictures import check_picture
     from modes.pictures.maps import plot_sweep
+    from modes.pictures.sheet import save
     from modes.pictures.views import check_views, plot_analysis, plot_explanation
 
     check_picture(path, subject._inputs if isinstance(subject, Case) else ())
     views = [views] if isinstance(views, str) else views
+    if isinstance(subject, Sweep | Plan | Pushing) and (mode is not None or views or level):
+        kind = type(subject).__name__.lower()
+        raise ModesError(f"plot: mode, views and level are for a case, not for a {kind}")
     if isinstance(subject, Sweep):
-        if mode is not None or views or level:
-            raise ModesError("plot: mode, views and level are for a case, not for a sweep")
         return plot_sweep(subject, path)
+    if isinstance(subject, Plan):
+        from modes.pictures.plans import storyboard
+
+        return save(storyboard(subject), path)
+    if isinstance(subject, Pushing):
+        from modes.pictures.pushing import pushing_figure
+
+        return save(pushing_figure(subject), path)
     if not isinstance(subject, Case):
-        raise ModesError(f"plot: give a case or a sweep, not {type(subject).__name__}")
+        raise ModesError(
+            f"plot: give a case, a sweep, a plan or a motion cone, not {type(subject).__name__}"
+        )
     check_views(subject, views)
     if mode is None:
         result = analyze(subject, level=level, budget=budget)

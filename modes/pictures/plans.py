@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from modes.pictures.bodies import draw_bodies
 from modes.pictures.scene import ARROW, Setting
-from modes.pictures.sheet import GREEN, Destination, Sheet, check_picture, house_style, save
+from modes.pictures.sheet import GREEN, Sheet, house_style
 from modes.pictures.sketch import Sketch
 from modes.pictures.stage import FORCE, Stage
 from modes.planning.plan import Work
@@ -82,9 +82,3 @@ def storyboard(plan: Plan) -> Figure:
         stage.ruler()
         stage.finish()
     return sheet.finish()
-
-
-def plot_plan(plan: Plan, path: Destination) -> None:
-    """SVG, PNG or PDF, as the name says."""
-    check_picture(path)
-    save(storyboard(plan), path)

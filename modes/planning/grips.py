@@ -228,7 +228,7 @@ class Hand:
         return Forces(found[: len(sample.touches)], fingers, table)
 
     def room(self, sample: Sample, before: Sample | None = None) -> Array:
-        """Whether each site is clear of the obstacles here, and on the way from the sample before."""
+        """Whether each site is clear of the obstacles here, and since the sample before."""
         least = CLEAR * self.task.radius
         if "centres" not in sample.cache:
             centres = self.sites.centres @ matrix(sample.pose.rotation).T + sample.pose.position
@@ -278,7 +278,7 @@ class Hand:
         random: np.random.Generator,
         tipping: float = TIPPING,
     ) -> Iterator[Grip]:
-        """Random grips that can be reached from this one while some of its fingers hold the body."""
+        """Random grips that can follow this one, while some of its fingers hold the body."""
         staying = [
             kept
             for mask in range(2 ** len(grip))

@@ -17,7 +17,7 @@ def likely_obstacle(tree: Tree, budget: Budget) -> str:
     """Tries the same search with one of the fingers' limits eased."""
     task, friction = tree.task, tree.task.friction
     easier = {
-        f"the force limit: it can be done with fingers stronger than {figure(task.max_force)} N": replace(
+        f"the force limit of {figure(task.max_force)} N: stronger fingers can do it": replace(
             task, max_force=float("inf")
         ),
         "the fingers' friction: it can be done with a coefficient of 1.5": replace(

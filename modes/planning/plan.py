@@ -63,7 +63,8 @@ def plan(
         if not hand.holds(tree.root.rest, hand.empty, 0.0):
             raise case._placed[task.body].table.error(
                 "position",
-                "the body does not rest there, and a plan starts without a finger on it; set it down",
+                "the body does not rest there, and a plan starts without a finger on it; "
+                "set it down",
             )
         goal = tree.search(searching, rounds)
         if best is None or tree.nearest <= best.nearest:
@@ -134,7 +135,10 @@ def _fault(task: Task, trial: Trial, run: Simulation) -> str | None:
     if run.stopped != "until":
         return f"the replay stopped: {run.reason}"
     if not trial.reached:
-        return f"the replay missed by {figure(trial.position_error, 2)} m and {figure(trial.angle_error, 2)} rad"
+        return (
+            f"the replay missed by {figure(trial.position_error, 2)} m and "
+            f"{figure(trial.angle_error, 2)} rad"
+        )
     if trial.peak_finger_force > task.max_force:
         return f"a finger needed {figure(trial.peak_finger_force, 3)} N in the replay"
     return None

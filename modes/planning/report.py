@@ -28,7 +28,8 @@ def headline(plan: Plan) -> str:
     if not plan.stages:
         return "The body is at its goal already."
     moves, regrasps = len(plan.stages), plan.regrasps
-    return f"A plan of {moves} move{'s' * (moves != 1)}, with {regrasps or 'no'} regrasp{'s' * (regrasps > 1)}."
+    changes = f"{regrasps or 'no'} regrasp{'s' * (regrasps > 1)}"
+    return f"A plan of {moves} move{'s' * (moves > 1)}, with {changes}."
 
 
 def plan_report(plan: Plan, full: bool) -> Page:

@@ -1,4 +1,4 @@
-"""Poses for the tree to make for: at random, clear of the two ends, and one tumble from the goal."""
+"""Poses for the tree to make for: random ones, clear of its ends, and one tumble from the goal."""
 
 import math
 

@@ -76,7 +76,7 @@ class Traveller:
     def path(
         self, start: Array, end: Array, pose: BodyState, others: Sequence[Array]
     ) -> list[Array]:
-        """The corners after `start`. Two random trees grow towards each other, and are pulled taut."""
+        """The corners after `start`. Two random trees meet, and their route is pulled taut."""
         task, ends = self.task, np.array([start, end])
         least = max(TIGHT, min(ROOMY, 0.98 * float(self._gaps(ends, pose, others).min())))
 

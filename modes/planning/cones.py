@@ -1,0 +1,150 @@
+"""`pushing`: the motions that a point or a straight pusher can give a body on a table."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.optimize import nnls
+
+from modes.case import units
+from modes.case.case import Case
+from modes.case.materials import Materials, read_friction
+from modes.case.schema import Number
+from modes.case.table import Table, is_list
+from modes.errors import ModesError
+from modes.planning.clearance import Field
+from modes.results import Result, Vector
+from modes.text import point_text
+from wrench.pushing import pushed_twists
+from wrench.scene import Contact
+from wrench.vectors import Array
+
+ON = 2e-3  # [of the body's size] how near to its outline a pusher's point must be
+
+
+@dataclass(frozen=True)
+class PushedMotion:
+    """An edge of the cone: what the body does when one point pushes with all its friction."""
+
+    point: Vector
+    force: Vector  # its direction
+    twist: Vector  # (vx, vy, ω) of the centre of mass, for a unit speed of the point
+    point_velocity: Vector  # a unit vector
+    centre: Vector | None  # of rotation; None for a translation
+
+
+@dataclass(frozen=True)
+class Pushing(Result):
+    """The pusher can stick in just those twists that are positive sums of the `edges`' twists."""
+
+    title: str
+    warnings: tuple[str, ...]
+    points: tuple[Vector, ...]
+    normal: Vector  # into the body
+    friction: float
+    edges: tuple[PushedMotion, ...]
+    straight: Vector | None  # [rad] from and to: the directions of pushes that do not turn it
+    _case: Any = field(default=None, repr=False, compare=False)
+
+    def sticks(self, twist: Sequence[float]) -> bool:
+        """Whether the pusher can give the body this (vx, vy, ω) without slipping on it."""
+        edges = np.array([edge.twist for edge in self.edges]).T
+        scale = np.array([1.0, 1.0, 1 / (np.abs(edges[2]).max() or 1.0)])
+        wanted = scale * twist
+        return bool(nnls(scale[:, None] * edges, wanted)[1] <= 1e-9 * np.linalg.norm(wanted))
+
+
+def pushing(
+    case: Case, points: Sequence[Sequence[Number]], *, friction: Number | None = None
+) -> Pushing:
+    """The motion cone of a pusher at one point of a body's outline, or along the line between two.
+
+    The case has `view = "top"` and one free body. `friction` is the pusher's; it defaults to that
+    of the fingers in `[plan]`, and else to the case's.
+    """
+    top, scene = case._top, case._scene
+    patches = [contact for contact in scene.contacts if contact.weight is not None]
+    if len(patches) != 1 or not patches[0].material.spin_radius:
+        raise top.error("view", 'pushing is for one free body on a table; set view = "top"')
+    if not is_list(points) or len(points) not in (1, 2):
+        raise ModesError("points: give one point of the body's outline, or the two ends of a line")
+    at = np.array([top.components("points", point, units.LENGTH) for point in points])
+    if friction is None:
+        stated = read_friction(top.table("plan", None).table("fingers", None))
+    else:
+        stated = read_friction(Table({"friction": friction}, "", None, top.context))
+    mu = (stated or Materials(top).of(None, "the pusher and the body").friction).static
+    normal = _normal(case, patches[0], at)
+    state = case._state.bodies[patches[0].a]
+    middle, radius = np.array(state.position[:2]), patches[0].material.spin_radius
+    centre = np.array(state.to_world(patches[0].surface_a.centre)[:2])
+    edges = []
+    for point in at[:, :2]:
+        for side in (-1, 1):
+            ray = normal * complex(1, side * mu) / math.hypot(1, mu)
+            force = np.array([ray.real, ray.imag])
+            vx, vy, spin = pushed_twists(
+                (point - middle)[None], force[None], (centre - middle).tolist(), radius
+            )[0].tolist()
+            velocity = complex(vx, vy) + 1j * spin * complex(*(point - middle))
+            speed, turns = abs(velocity), abs(spin) * radius > 1e-9
+            edges.append(
+                PushedMotion(
+                    tuple(point.tolist()),
+                    (ray.real, ray.imag),
+                    (vx / speed, vy / speed, spin / speed),
+                    (velocity.real / speed, velocity.imag / speed),
+                    (float(middle[0] - vy / spin), float(middle[1] + vx / spin)) if turns else None,
+                )
+            )
+    # A push does not turn the body if its line passes through the centre of the pressure.
+    bearings = np.angle(((centre - at[:, :2]) @ (1, 1j)) / normal)
+    low, high = max(-math.atan(mu), bearings.min()), min(math.atan(mu), bearings.max())
+    heading = float(np.angle(normal))
+    straight = (heading + float(low), heading + float(high)) if low <= high + 1e-12 else None
+    places = tuple(map(tuple, at[:, :2].tolist()))
+    return Pushing(
+        case.title,
+        case.warnings,
+        places,
+        (normal.real, normal.imag),
+        mu,
+        tuple(edges),
+        straight,
+        case,
+    )
+
+
+def _normal(case: Case, patch: Contact, points: Array) -> complex:
+    """Into the body, the same at each point."""
+    figure = case._placed[patch.a].figure
+    if figure is None:
+        raise case._placed[patch.a].table.error("shape", "pushing needs one; give the body a shape")
+    distance, near = Field([figure]), ON * figure.size
+    around = np.exp(1j * np.linspace(0, math.tau, 720, endpoint=False))
+    ring = 3 * near * np.column_stack([around.real, around.imag, np.zeros(len(around))])
+    normals = []
+    for point in points:
+        gaps = distance(point + ring)
+        if distance(point) > near or gaps.max() < 2 * near:
+            raise ModesError(
+                f"{case._source}: points: {point_text(point[:2])} is not on the body's "
+                "outline; move it there"
+            )
+        # At a corner of a straight pusher the face's own normal holds, so look from farther in.
+        middle = points.mean(axis=0) - point
+        inner = point + (
+            min(0.5, 6 * near / np.linalg.norm(middle)) * middle if middle.any() else 0
+        )
+        outside = inner + ring[distance(inner + ring).argmax()]
+        steps = 1e-3 * near * np.eye(3)[:2]
+        slope = (distance(outside - steps) - distance(outside + steps)) @ (1, 1j)
+        normals.append(complex(slope / abs(slope)))
+    chord = (points[-1] - points[0])[:2] @ (1, 1j)
+    if abs(normals[0] - normals[-1]) > 0.01 or abs((chord / normals[0]).real) > 2 * near:
+        raise ModesError(
+            f"{case._source}: points: a straight pusher's two ends must lie along one side"
+        )
+    return complex(np.round(normals[0], 10))
