@@ -141,9 +141,11 @@ def _normal(case: Case, patch: Contact, points: Array) -> complex:
         outside = inner + ring[distance(inner + ring).argmax()]
         steps = 1e-3 * near * np.eye(3)[:2]
         slope = (distance(outside - steps) - distance(outside + steps)) @ (1, 1j)
-        normals.append(complex(slope / abs(slope)))
+        normals.append(complex(slope / (abs(slope) or 1.0)))
     chord = (points[-1] - points[0])[:2] @ (1, 1j)
-    if abs(normals[0] - normals[-1]) > 0.01 or abs((chord / normals[0]).real) > 2 * near:
+    if (normals[0] * normals[-1].conjugate()).real < 0.9999 or abs(
+        (chord / normals[0]).real
+    ) > 2 * near:
         raise ModesError(
             f"{case._source}: points: a straight pusher's two ends must lie along one side"
         )

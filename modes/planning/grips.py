@@ -15,7 +15,20 @@ from modes.planning.clearance import Field
 from modes.planning.moves import Move, Sample
 from modes.planning.sites import Sites
 from modes.planning.world import World
-from wrench.vectors import UP, ZERO, Array, Vec, cross, lift, matrix, mul, perpendiculars, sub
+from wrench.vectors import (
+    UP,
+    ZERO,
+    Array,
+    Vec,
+    cross,
+    dot,
+    lift,
+    matrix,
+    mul,
+    norm,
+    perpendiculars,
+    sub,
+)
 
 Grip = tuple[int, ...]  # each finger's site
 IDLE = -1
@@ -24,6 +37,7 @@ LEVELS = (0.9, 0.75, 0.6, 0.4)  # the part of each sticking cone that a plan may
 STRENGTH = 0.97  # the part of `max_force` that it may use
 STRONGEST = 100  # [of the typical force] where there is no `max_force`
 LIGHTEST = 0.02  # [of the typical force] on a contact that is to stay closed
+FIRM = 0.4  # [of the typical force] what it gets if the balance allows
 TIPPING = 0.02  # [of the body's size] a body at rest must bear this shift of its weight
 SLACK = 0.04  # fingers and contacts must resist every twist at least this much
 CLEAR = 1.1  # [of its radius] from a finger's centre to any obstacle
@@ -175,11 +189,33 @@ class Hand:
             return False
         if not sample.free.size or (self.task.patch and not sample.way.kept):
             return True
+        if self._wedges(sample):
+            return False
         rows = [self.rows(site) for site in grip if site != IDLE]
         if sum(map(len, rows)) < sample.free.shape[1]:
             return False
         held = np.concatenate(rows) @ self._inward(sample) @ sample.free
         return bool(np.linalg.svd(held, compute_uv=False)[-1] > SLACK)
+
+    def _wedges(self, sample: Sample) -> bool:
+        """Whether it turns between obstacles that can squeeze it: the least error would jam it."""
+        if "wedges" not in sample.cache:
+            kept = [touch for touch in sample.touches if touch.key in sample.way.kept]
+            opposed = any(dot(a.directions[0], b.directions[0]) < -1e-6 for a in kept for b in kept)
+            if (
+                opposed := opposed
+                and norm(self.world.rates(sample.twist)[1]) * self.world.lever > 0.01
+            ):
+                rays = [
+                    _rays(t.directions, 1.5 * t.contact.material.friction.static)
+                    @ np.transpose(t.directions)
+                    @ t.rows
+                    for t in kept
+                ]
+                a = np.vstack([np.vstack(rays).T, np.ones(sum(map(len, rays)))])
+                opposed = self._solvable(a, np.eye(len(a))[-1])
+            sample.cache["wedges"] = opposed
+        return bool(sample.cache["wedges"])
 
     def holds(self, rest: Sample, grip: Grip, tipping: float = TIPPING) -> bool:
         """Whether the body stays where it is, and would with its weight a little to each side."""
@@ -201,7 +237,7 @@ class Hand:
         return bool(rest.cache[key])
 
     def forces(self, sample: Sample, grip: Grip, level: float) -> Forces:
-        """The least ones, in the sense of squares, within that part of each cone."""
+        """Within that part of each cone, those nearest to a firm push at each closed contact."""
         a, b = self._system(sample, grip, level)
         cones = self._surroundings(sample, level)[0] + [
             self._cone(site, level) for site in grip if site != IDLE
@@ -210,11 +246,10 @@ class Hand:
         sums = np.zeros((3 * len(cones), a.shape[1]))
         for k, cone in enumerate(cones):
             sums[3 * k : 3 * k + 3, starts[k] : starts[k + 1]] = cone.rays.T
-        weights = nnls(
-            np.vstack([1e6 * a, sums]),
-            np.r_[1e6 * b, np.zeros(len(sums))],
-            maxiter=100 * a.shape[1],
-        )[0]
+        firm = min(FIRM, self.limit / 4)
+        wanted = np.ravel([firm * cone.rays[:1].sum(axis=0) for cone in cones])
+        system = np.vstack([1e6 * a, sums]), np.r_[1e6 * b, wanted]
+        weights = nnls(*system, maxiter=100 * a.shape[1])[0]
         found = (sums @ weights).reshape(-1, 3) + np.reshape(
             [cone.least @ cone.rays for cone in cones], (-1, 3)
         )

@@ -13,6 +13,7 @@ from wrench.scene import BodyState
 from wrench.vectors import Array, norm
 
 STRIDE, TURN = 0.1, 0.1  # [of the body's size] and [rad]: the longest step
+BEND = 0.05  # [rad] between a step and the direction in which it starts
 STILL = 1e-6  # [of the body's speed] a slower motion at a contact is none
 MAX_STEPS = 400
 MAX_TOUCHES = 12  # with more, only all or none of those of an obstacle are kept
@@ -173,7 +174,12 @@ class Move:
         def after(distance: float) -> BodyState | None:
             return world.snapped(world.moved(sample.pose, distance * twist, screw), kept)
 
-        if (pose := after(stride)) is None:
+        pose = after(stride)
+        for _ in range(3 if kept and not screw else 0):  # a sharp bend needs shorter steps
+            if pose and np.linalg.norm(world.towards(sample.pose, pose) / stride - twist) < BEND:
+                break
+            pose, steps = after(stride := stride / 2), steps + 1
+        if pose is None:
             return None
         later = world.carried(twist, sample.pose, pose) if screw else twist
         if kept and not screw:  # the path is curved, and its chord lies midway between its ends

@@ -54,7 +54,7 @@ def _finger(script: Script, k: int, name: str) -> dict[str, Any]:
         if (before := keys[i - 1].rotations[k]) != key.rotations[k]:
             angle += turn_between(before, key.rotations[k])[2]
             point |= (
-                {"angle": f"{angle!r} rad"}
+                {"angle": f"{float(angle)!r} rad"}
                 if d == 2
                 else {"rotation": {"quat": list(key.rotations[k])}}
             )

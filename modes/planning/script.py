@@ -11,16 +11,27 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.interpolate import CubicHermiteSpline
 
 from modes.planning.grips import IDLE, LEVELS, Forces, Grip, Hand
 from modes.planning.moves import Sample
 from modes.planning.shorten import Stroke, rest_at, staying
 from modes.planning.travel import Blocked, Traveller
 from wrench.scene import BodyState
-from wrench.vectors import UNTURNED, ZERO, Array, Quat, Vec, compose, matrix, turn_between, turn_by
+from wrench.vectors import (
+    UNTURNED,
+    Array,
+    Quat,
+    compose,
+    matrix,
+    mul,
+    turn_between,
+    turn_by,
+)
 
 GIVE = 0.004  # [of the body's size] of a finger's spring under the typical force
 GENTLE, BRISK = 0.001, 0.1  # [typical force over mass] peak accelerations: of the body, of a finger
+PIECES = 20  # a move's commands have at least this many
 FINGER_MASS = 0.1  # [of the body's]
 
 
@@ -172,31 +183,48 @@ class Script:
         lengths = np.cumsum([0.0, *(world.distance(a.pose, b.pose) for a, b in pairwise(samples))])
         whole, begin = float(lengths[-1]), self.keys[-1].time
         duration = math.sqrt(6 * whole / (GENTLE * self.acceleration))
-        parts = 0.5 - np.sin(np.arcsin(np.clip(1 - 2 * lengths / whole, -1, 1)) / 3)
-        parts[-1], on = 1.0, (np.array(grip) != IDLE)[:, None]
-        for k, (sample, force) in enumerate(zip(samples, forces, strict=True)):
-            last, part = self.keys[-1], float(parts[k])
-            if k and begin + part * duration > last.time * (1 + 1e-9):
-                velocity, spin = world.rates(
-                    sample.twist * 6 * part * (1 - part) * whole / duration
-                )
-                centres = self._centres(sample.pose, grip)
-                arms = centres + force.fingers / self.stiffness - sample.pose.position
-                turn: Vec = turn_between(last.pose.rotation, sample.pose.rotation)
-                rotations = tuple(
-                    compose(turn_by(ZERO if site == IDLE else turn), q)
-                    for site, q in zip(grip, last.rotations, strict=True)
+        times = begin + duration * (0.5 - np.sin(np.arcsin(1 - 2 * lengths / whole) / 3))
+        for k, (a, b) in enumerate(pairwise(samples)):
+            self.beats.append(Beat(self.keys[-1], a, grip, forces[k], level, index))
+            if (span := lengths[k + 1] - lengths[k]) < 1e-9 * world.size:
+                continue
+            curve = CubicHermiteSpline(
+                lengths[k : k + 2],
+                [self._centres(end.pose, grip) for end in (a, b)],
+                [self._slopes(end, grip) for end in (a, b)],
+            )
+            first, turn = self.keys[-1], turn_between(a.pose.rotation, b.pose.rotation)
+            change = forces[k + 1].fingers - forces[k].fingers
+            # A cubic in time follows a curve badly where the speed changes, as it does at the ends.
+            pieces = math.ceil((times[k + 1] - times[k]) / duration * PIECES)
+            for time in np.linspace(times[k], times[k + 1], pieces + 1)[1:].tolist():
+                t = min(1.0, (time - begin) / duration)
+                along, speed = whole * t * t * (3 - 2 * t), 6 * t * (1 - t) * whole / duration
+                speed *= time < times[-1]
+                part, turns = (
+                    float((along - lengths[k]) / span),
+                    [mul(site != IDLE, turn) for site in grip],
                 )
                 self.keys.append(
                     Key(
-                        begin + part * duration,
-                        sample.pose,
-                        centres,
-                        force.fingers,
-                        rotations,
-                        on * (velocity + np.cross(spin, arms)),
-                        on * np.array(spin),
+                        time,
+                        b.pose,
+                        curve(along),
+                        forces[k].fingers + part * change,
+                        tuple(
+                            compose(turn_by(mul(part, own)), q)
+                            for own, q in zip(turns, first.rotations, strict=True)
+                        ),
+                        speed
+                        * (
+                            curve(along, 1) + (time < times[k + 1]) * change / span / self.stiffness
+                        ),
+                        speed / span * np.array(turns),
                     )
                 )
-            if k < len(samples) - 1:
-                self.beats.append(Beat(self.keys[-1], sample, grip, force, level, index))
+
+    def _slopes(self, sample: Sample, grip: Grip) -> Array:
+        """How the fingers' centres move with the length that the body travels."""
+        velocity, spin = self.hand.world.rates(sample.twist)
+        arms = self._centres(sample.pose, grip) - sample.pose.position
+        return np.where(np.array(grip)[:, None] == IDLE, 0.0, velocity + np.cross(spin, arms))

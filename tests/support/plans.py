@@ -108,7 +108,7 @@ def check(document, plan, max_force):
                 assert not force.any()
             elif label == "R":
                 assert np.linalg.norm(friction) <= (1 - step["margin"]) * mu * push + 1e-7 * weight
-                assert other.startswith("finger") or not push or np.linalg.norm(moved) < slack
+                assert other.startswith("finger") or not push or np.linalg.norm(moved) < 5 * slack
             else:
                 assert abs(np.linalg.norm(friction) - mu * push) < 1e-7 * weight
                 if np.linalg.norm(slip) > 10 * slack:

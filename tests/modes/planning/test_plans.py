@@ -7,6 +7,7 @@ import math
 import tomllib
 
 import numpy as np
+import plans
 import pytest
 import trimesh
 from click.testing import CliRunner
@@ -15,7 +16,6 @@ from PIL import Image
 
 import modes
 from modes.case.source import example_text, example_topics
-from tests.support import plans
 
 TASKS = example_topics()["Planning"]
 
@@ -69,7 +69,7 @@ def test_a_push_is_the_only_mode_and_a_drag_is_not():
     assert all(step.unique for step in planned("push_tee").steps)
     drag = planned("pick_card").steps[2]
     assert drag.mode == "SrSrR" and drag.unique is False
-    assert "RRSl" in drag.other_modes  # a rigid finger may as well slide over the card
+    assert "RRSr" in drag.other_modes  # a rigid finger may as well slide over the card
 
 
 def test_a_seed_gives_one_plan():
