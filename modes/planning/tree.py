@@ -25,6 +25,7 @@ from wrench.vectors import (
 )
 
 CLOSE = 0.3  # [tolerances] from the goal; the rest is left for the replay
+FAIR = 0.9  # [tolerances] will do if nothing comes that close
 TRIES = {2: 90, 3: 180}  # grips for one move
 ALIKE = 0.999  # ways whose twists have a larger cosine are one
 GOALWARD = 4  # the ways that are tried from a node towards the goal
@@ -85,6 +86,8 @@ class Tree:
         self.targets = Targets(hand, random)
         self._direct = 1.5 * (self.world.distance(start.pose, self.task.goal) + self.world.size)
         self.best: Node | None = None
+        self._nearly: Node | None = None  # for a goal that lies a little off where the body can be
+        self._opened = np.zeros(len(hand.sites.points), bool)  # sites that were clear at some rest
         self._add(self.root)
 
     def search(self, budget: Budget, rounds: float = math.inf) -> Node | None:
@@ -94,14 +97,14 @@ class Tree:
                 break
             self.rounds += 1
             budget.report(f"planning: {len(self.nodes):,} poses reached")
-            unsolved = self.best is None
+            unsolved = self.best is None and self._nearly is None
             if self._waiting and self.rounds % 2:
                 self._goalward(heapq.heappop(self._waiting)[2])
             else:
                 self._explore()
-            if unsolved and self.best:
+            if unsolved and (self.best or self._nearly):
                 rounds = self.rounds + POLISH[self.task.dimension]
-        return self.best
+        return self.best or self._nearly
 
     def _hopeless(self, node: Node) -> bool:
         left = self.world.distance(node.rest.pose, self.task.goal)
@@ -126,6 +129,10 @@ class Tree:
             if self.best is None or node.cost < self.best.cost:
                 self.best, self.closest, self.nearest = node, node, 0.0
             return
+        if self.task.miss(pose) < (
+            self.task.miss(self._nearly.rest.pose) if self._nearly else FAIR
+        ):
+            self._nearly = node
         if self._hopeless(node):
             return
         loose, keys = self.loose(node), node.rest.way.kept
@@ -154,6 +161,9 @@ class Tree:
             promise = 0.0
         line = np.linspace(pose.position, self.task.goal.position, 12)
         promise += 2 * size * (self.hand.obstacles(line).min() < self._core)  # it is out of sight
+        if loose and not self.pusher and (fresh := self.hand.room(node.rest) & ~self._opened).any():
+            self._opened |= fresh  # new places for a finger are what a regrasp is for
+            promise *= 0.3
         heapq.heappush(self._waiting, (promise, next(self._order), node))
 
     def ranked(self, node: Node, target: BodyState) -> list[tuple[Way, int]]:
