@@ -27,3 +27,4 @@ if __name__ == "__main__":
         plot(modes.load(example), HERE / f"{name}.svg", **options)
     for name, (example, values, vary) in MAPS.items():
         plot(sweep(modes.load(example, **values), vary, borders=True), HERE / f"{name}.svg")
+    plot(modes.plan(modes.load("pivot")), HERE / "plan.svg")

@@ -1,0 +1,1 @@
+"""Solvers and random scenes for benchmarks/soundness.py. Nothing here imports the product."""
