@@ -96,10 +96,10 @@ def _referee(record, document, disguise, levels, hold):
             found, false = _by_roots(record, Law(mechanics, name), name, level, disguise)
         truth[name] = reported | (found or set())
         record.reached += len(reported & (found or set()))
+        if level.verdict == "undecided":  # it may list a mode that is within round-off
+            continue
         if false:
             record.wrong.append(f"{name}: {sorted(false)} cannot happen")
-        if level.verdict == "undecided":
-            continue
         if (found is None) != (level.verdict == "impact"):
             record.wrong.append(f"{name}: is {level.verdict}, but the referee has {found}")
         elif found and found - reported:
@@ -135,7 +135,10 @@ def _by_roots(record, law, name, level, disguise):
             torque = disguise.take_off(mode.torques[i] if mode.torques else 0.0, "torque")
             torque = torque * block.axes[0, :3] if law.mechanics.dimension == 3 else torque
             wrenches.append(np.r_[disguise.take_off(mode.forces[i], "force"), torque])
-        x = law.unknowns(_twists(mode, disguise), wrenches)
+        twists = _twists(mode, disguise)
+        if name == "quasistatic" and not any(b.drive.any() for b in law.mechanics.contacts):
+            twists = twists / (np.abs(twists).max() or 1.0)  # with no drive, any speed will do
+        x = law.unknowns(twists, wrenches)
         fits = np.abs(law.residual(x)).max() < FIT * max(1.0, np.abs(x).max())
         if not fits or law.mode(x) not in (mode.mode, None):
             false.add(mode.mode)

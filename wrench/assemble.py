@@ -170,6 +170,9 @@ def with_twists(scene: Scene, state: State, twists: Array) -> State:
     return replace(state, bodies=tuple(bodies))
 
 
+ON_CENTRE = 1e-10  # [of a point's distance from the origin]
+
+
 class _Builder:
     def __init__(self, scene: Scene, state: State) -> None:
         self.scene, self.state = scene, state
@@ -197,6 +200,8 @@ class _Builder:
                 relative, spin = add(relative, velocity), add(spin, turning)
                 products = add(products, cross(turning, sub(point_rate, body.velocity)))
                 levers = norm(arm) + (norm(axes[-1][1]) if axes else 0.0)
+                if levers < ON_CENTRE * norm(point):  # the arm is round-off, and gives no scale
+                    levers = ON_CENTRE**0.5 * norm(point)
                 speed += norm(body.velocity) + norm(turning) * levers
                 if index not in self.slot:
                     driven, driven_spin = add(driven, velocity), add(driven_spin, turning)

@@ -277,6 +277,8 @@ def _sizes(assembly: Assembly, dynamic: bool) -> tuple[float, Array]:
         force += np.abs(assembly.gyroscopic).max(axis=1) / assembly.reach
         spin = max(norm(body.angular_velocity) for body in assembly.state.bodies)
         speed = max(float(rows.speed.max(initial=0.0)) for rows in both)
+        if not assembly.load_size.any():  # then a spin that is round-off would set the scale
+            spin = max(spin, speed / float(assembly.reach.max()))
         rate = max(rate, float(force.sum() / mass.sum()), part * spin * speed) or 1.0
         return rate, np.maximum(force, mass * rate)
     touched = {i for c in scene.contacts for i in (c.a, c.b)}

@@ -19,6 +19,7 @@ from wrench.vectors import ZERO, Vec, lift
 Sign = Literal["any", "positive", "not negative"]
 
 LARGEST, SMALLEST = 1e30, 1e-30  # products of a few such numbers still fit a float
+VANISHING = 1e-60  # a size must be SMALLEST at least, but a component is kept down to this
 
 
 @dataclass
@@ -222,7 +223,10 @@ class Table:
             raise self.error(key, f"must be more than {least}, not {shown}")
         if sign == "not negative" and number < 0:
             raise self.error(key, f"must be zero or more, not {shown}")
-        return number if abs(number) >= SMALLEST else 0.0
+        if 0 < abs(number) < VANISHING:
+            self.warn(key, f"{number:g} is below {VANISHING:g}, so it counts as zero")
+            return 0.0
+        return number
 
     def number(self, key: str, unit: Dimension, sign: Sign = "any") -> float | None:
         return self.scalar(key, self.data[key], unit, sign) if key in self.data else None
