@@ -134,18 +134,6 @@ def workers(*, jobs: int = 1, dask: str | None = None) -> Iterator[Workers]:
         yield _Cores(effective_n_jobs(jobs))
 
 
-def parallel_map(
-    function: Callable[[Item], Value],
-    items: Iterable[Item],
-    *,
-    jobs: int = 1,
-    dask: str | None = None,
-) -> Iterator[Value]:
-    """`Workers.map`, for a single map. Errors in `jobs` or `dask` come with the first value."""
-    with workers(jobs=jobs, dask=dask) as team:
-        yield from team.map(function, items)
-
-
 @contextmanager
 def _quiet_dask() -> Iterator[None]:
     """Dask logs tracebacks when its scheduler is lost, which is reported here as one error."""

@@ -4,7 +4,7 @@ Each is a typed dictionary, so `Body(name="block", mass=1)` in code is `[[body]]
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Required, TypedDict
+from typing import Literal, Required, TypedDict
 
 Number = float | str  # a number in SI units, a quantity ("5 mm") or an expression ("L/2")
 Vector = Sequence[Number]
@@ -233,6 +233,23 @@ class Actuator(TypedDict, total=False):
     controller: Controller
 
 
+class LoadCase(TypedDict, total=False):
+    name: Required[str]
+    gravity: Vector
+    acceleration: Vector  # of the whole gripper, in world axes
+    angle: Number  # by which the whole gripper is turned
+    rotation: Rotation
+    force: Vector  # on the grasped body; these three turn with the gripper
+    point: Vector
+    torque: Number | Vector
+
+
+class Simulate(TypedDict, total=False):
+    model: Literal["quasistatic", "compliant"]
+    until: Number
+    samples: int
+
+
 class Document(TypedDict, total=False):
     format: int
     title: str
@@ -249,6 +266,6 @@ class Document(TypedDict, total=False):
     load: Sequence[Load]
     joint: Sequence[Joint]
     actuator: Sequence[Actuator]
-    load_case: Sequence[Mapping[str, Any]]
-    simulate: Mapping[str, Any]
+    load_case: Sequence[LoadCase]
+    simulate: Simulate
     plan: Task

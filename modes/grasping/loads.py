@@ -1,7 +1,6 @@
 """Reading `[[load_case]]`: other ways in which the same grasp is loaded."""
 
 from dataclasses import replace
-from typing import Required, TypedDict
 
 from modes.case import schema, units
 from modes.case.case import Case, with_scene
@@ -15,17 +14,6 @@ AS_STATED = "as stated"
 MAX_LOAD_CASES = 200
 
 
-class LoadCase(TypedDict, total=False):
-    name: Required[str]
-    gravity: schema.Vector
-    acceleration: schema.Vector  # of the whole gripper, in world axes
-    angle: schema.Number  # by which the whole gripper is turned
-    rotation: schema.Rotation
-    force: schema.Vector  # on the grasped body; these three turn with the gripper
-    point: schema.Vector
-    torque: schema.Number | schema.Vector
-
-
 class ListedCase(Case):
     """A case that was read from a contact list."""
 
@@ -36,7 +24,7 @@ class ListedCase(Case):
 def load_cases(case: Case, body: int) -> dict[str, Case]:
     """The case itself and then each load case, all seen from the gripper."""
     cases = {AS_STATED: case}
-    for table in case._top.tables("load_case", LoadCase, MAX_LOAD_CASES):
+    for table in case._top.tables("load_case", schema.LoadCase, MAX_LOAD_CASES):
         table.need("name", '"emergency stop"')
         name = table.text("name")
         if not name.strip() or name in cases:

@@ -2,11 +2,11 @@
 
 import math
 import numbers
-from typing import TypedDict, get_args
+from typing import get_args
 
 from modes.analysis import needs_inertia
 from modes.budget import Budget, Progress
-from modes.case import units
+from modes.case import schema, units
 from modes.case.case import GRAVITY, Case
 from modes.case.loops import SINGULAR
 from modes.case.schema import Number
@@ -20,14 +20,6 @@ from wrench.vectors import norm
 SAMPLES = 201
 MAX_SAMPLES = 1_000_000
 TIME = units.Dimension(s=1)
-
-
-class Settings(TypedDict, total=False):
-    """A case's `[simulate]` table."""
-
-    model: Model
-    until: Number
-    samples: int
 
 
 def simulate(
@@ -76,7 +68,7 @@ def simulate(
 def _settings(
     case: Case, model: Model | None, until: Number | None, samples: int | None
 ) -> tuple[Model, float, int]:
-    scene, table = case._scene, case._top.table("simulate", Settings)
+    scene, table = case._scene, case._top.table("simulate", schema.Simulate)
     if model not in (None, *get_args(Model)):
         raise ModesError(f'model: must be "quasistatic" or "compliant", not {quoted(model)}')
     slow = bool(scene.driven and not in_motion(scene, case._state)) or bool(scene.without_inertia)

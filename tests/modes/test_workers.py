@@ -13,10 +13,15 @@ from modes.sweeping.sweep import sweep
 MAP = {"theta": (0.3, 1.5, 20), "mu": (0, 3, 20)}
 
 
+def parallel_map(function, items, **options):
+    with workers.workers(**options) as team:
+        yield from team.map(function, items)
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_map_is_ordered_and_takes_its_inputs_as_it_goes(jobs):
     endless = itertools.count()
-    values = workers.parallel_map(str, endless, jobs=jobs)
+    values = parallel_map(str, endless, jobs=jobs)
     assert list(itertools.islice(values, 2 * workers.BATCH)) == list(
         map(str, range(2 * workers.BATCH))
     )
@@ -34,7 +39,7 @@ def test_results_do_not_depend_on_the_number_of_jobs(vary):
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(modes.ModesError, match=next(iter(options))):
-        next(workers.parallel_map(str, [1], **options))
+        next(parallel_map(str, [1], **options))
 
 
 @pytest.fixture
@@ -48,14 +53,14 @@ def silent_address():
 def test_without_dask_the_error_says_how_to_install_it(monkeypatch, silent_address):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(modes.ModesError, match="pip install"):
-        next(workers.parallel_map(str, [1], dask=silent_address))
+        next(parallel_map(str, [1], dask=silent_address))
 
 
 def test_an_address_with_no_scheduler_is_an_error(monkeypatch, silent_address):
     pytest.importorskip("distributed")
     monkeypatch.setattr(workers, "CONNECT", 0.3)
     with pytest.raises(modes.ModesError, match="no scheduler answers"):
-        next(workers.parallel_map(str, [1], dask=silent_address))
+        next(parallel_map(str, [1], dask=silent_address))
 
 
 def cluster(count):
@@ -73,7 +78,7 @@ def cluster(count):
 def test_a_cluster_with_no_workers_is_an_error(monkeypatch):
     monkeypatch.setattr(workers, "DESERTED", 0.2)
     with cluster(0) as empty, pytest.raises(modes.ModesError, match="no workers"):
-        next(workers.parallel_map(str, [1], dask=empty.scheduler_address))
+        next(parallel_map(str, [1], dask=empty.scheduler_address))
 
 
 def test_a_worker_that_is_killed_in_mid_run_changes_nothing():
