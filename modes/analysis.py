@@ -8,7 +8,7 @@ import numpy as np
 
 from modes.budget import DEFAULT_BUDGET, Budget, Progress
 from modes.case.case import Case
-from modes.cautions import rounded_velocities, twisted_faces, unproved_squeeze
+from modes.cautions import rounded_geometry, rounded_velocities, twisted_faces, unproved_squeeze
 from modes.errors import CaseError, ModesError
 from modes.labels import read_mode
 from modes.present import axis_names, contact_points, level_of, swept
@@ -54,6 +54,8 @@ def analyze(
     study.rigid_levels(first, alone=level is not None)
     hold, marginal = study.hold()
     study.warnings += unproved_squeeze(study.solved[-1])
+    study.warnings += rounded_geometry(study.solved[0]) if study.driven else ()
+    study.warnings += rounded_geometry(study.solved[-1])
     study.warnings += twisted_faces(case, study.solved[0])
     compliant = study.compliant() if fallback and level is None else None
     levels = {}
@@ -63,7 +65,7 @@ def analyze(
         levels[solved.level] = level_of(solved, table)
     return Analysis(
         case.title,
-        tuple(study.warnings),
+        tuple(dict.fromkeys(study.warnings)),
         contact_points(study.assembly),
         levels.get("quasistatic"),
         levels.get("dynamic"),

@@ -13,6 +13,7 @@ from wrench.assemble import Assembly
 from wrench.problem import STILL
 
 ALMOST_STILL = 1e-3  # [of the speeds at a contact] a slower relative motion may be a rounded zero
+ALMOST_ALIGNED = 5e-3  # [rad] what three decimals can do to a normal, or to points 0.1 m apart
 EVEN_PRESSURE = 0.5  # of its corners' grip in a twist, about what an evenly pressed face has
 
 
@@ -25,6 +26,38 @@ def rounded_velocities(assembly: Assembly) -> Iterator[str]:
                     f"the {word} velocity at {contact.name} is only {figure(speed, 2)} m/s, "
                     "and it counts; if zero was meant, give the velocities as expressions"
                 )
+
+
+def rounded_geometry(last: Solved) -> Iterator[str]:
+    """Contacts that are almost parallel or almost in line can lock what exact ones leave free."""
+    assembly = last.problem.assembly
+    if last.verdict not in ("ambiguous", "infeasible"):
+        return
+    rows, names = assembly.contacts, [contact.name for contact in assembly.scene.contacts]
+    on_body, of_pair = defaultdict(list), defaultdict(list)
+    for i, contact in enumerate(assembly.scene.contacts):
+        if contact.weight is None:
+            of_pair[contact.a, contact.b].append(i)
+            for body in rows.bodies[i]:
+                on_body[body].append(i)
+    advice = (
+        "; if these are rounded numbers they may cause the paradox, so give them as expressions"
+    )
+    for own in on_body.values():
+        normals = np.array([assembly.normals[i] for i in own[:200]])
+        skew = np.linalg.norm(np.cross(normals[:, None], normals), axis=2)
+        for i, j in np.argwhere((skew > STILL) & (skew < ALMOST_ALIGNED))[:1]:
+            yield (
+                f"the normals at {names[own[i]]} and {names[own[j]]} miss being parallel by only "
+                f"{figure(skew[i, j], 2)} rad{advice}"
+            )
+            return
+    for own in (own for own in of_pair.values() if len(own) > 2):
+        points = np.array([rows.points[i] for i in own])
+        spread = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+        if any(STILL * spread[0] < size < ALMOST_ALIGNED * spread[0] for size in spread):
+            yield f"{listing([names[i] for i in own], 4)} lie almost in one line or plane{advice}"
+            return
 
 
 def unproved_squeeze(last: Solved) -> Iterator[str]:

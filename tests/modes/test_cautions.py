@@ -1,3 +1,6 @@
+import math
+
+import numpy as np
 import pytest
 from builders import contact, rigid
 
@@ -55,3 +58,30 @@ def test_a_sweep_into_a_weightless_shim_is_undecided_there():
     case = modes.Case(friction=0.5, parameters={"power": 0}, body=bodies)
     intervals = modes.sweep(case, {"power": (-6, 0, 4)}).intervals
     assert [interval.verdict for interval in intervals] == ["undecided", "unique"]
+
+
+@pytest.mark.parametrize(("digits", "verdict"), [(17, "unique"), (3, "infeasible")])
+def test_rounded_normals_that_jam_a_drawer_are_queried(digits, verdict):
+    along = np.array([math.cos(0.4), math.sin(0.4)])
+    up = np.array([-along[1], along[0]])
+    contacts = [
+        {"between": ["drawer", "world"], "point": x * along - side * 0.1 * up, "normal": normal}
+        for side, normal in ((1, up), (-1, -np.round(up, digits)))
+        for x in (-0.2, 0.2)
+    ]
+    push = np.sign(-np.round(up, 3) @ -along) * along  # towards where the walls meet
+    contacts.append({"between": ["drawer", "hand"], "point": -0.2 * push, "normal": push})
+    bodies = [{"name": "drawer", "mass": 1}, {"name": "hand", "kind": "driven", "velocity": push}]
+    result = modes.analyze(
+        modes.Case(body=bodies, contact=contacts, friction=0), level="quasistatic"
+    )
+    assert result.quasistatic.verdict == verdict
+    assert any("rounded numbers" in warning for warning in result.warnings) is (digits == 3)
+
+
+def test_a_hinge_of_rounded_points_is_queried():
+    points = np.round(np.outer([-0.2, 0.07, 0.2], [math.cos(0.4), math.sin(0.4), 0]), 3)
+    contacts = [{"between": ["lid", "world"], "point": p, "normal": [0, 0, 1]} for p in points]
+    lid = {"name": "lid", "mass": 1, "position": [0, 0.1, 0.1]}
+    result = modes.analyze(modes.Case(body=[lid], contact=contacts, friction=1))
+    assert any("almost in one line" in warning for warning in result.warnings)
