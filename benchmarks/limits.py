@@ -37,7 +37,7 @@ REFUSED = {
     "a long expression": ("analyze", f'friction = "{"1+" * 10**6}1"\n{BODY}'),
     "a tower of powers": ("analyze", f'friction = "9**9**9**9"\n{BODY}'),
     "deep brackets": ("analyze", "title = " + "[" * 10**6),
-    "a grasp of 1,002 contacts": ("screen", HEADING + ROW.format(1, 1, 1) * 334),
+    "a grasp of 1,002 contacts": ("grasp", HEADING + ROW.format(1, 1, 1) * 334),
 }
 SCALED = {
     "separate bodies": ("analyze", balls, 100),
@@ -48,9 +48,10 @@ SCALED = {
 
 def run(command, text):
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / ("list.csv" if command == "screen" else "case.toml")
+        file = Path(folder) / ("case.toml" if command == "analyze" else "list.csv")
         file.write_text(text)
-        cpu, _, peak, output = whole_process(MODES, command, file, "--json")
+        options = ("--output", Path(folder) / "out.csv") if command == "screen" else ()
+        cpu, _, peak, output = whole_process(MODES, command, file, *options, "--json")
     return f"{cpu:.1f} s, {peak:.0f} MB", '"error"' in output[:300]
 
 

@@ -17,8 +17,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
+import tomli_w
 from referees import planar, spatial
-from referees.disguise import Disguise, case_file
+from referees.disguise import Disguise
 from referees.exact import exact_modes, solved
 from referees.mechanics import Mechanics
 from referees.roots import Law
@@ -209,7 +210,7 @@ def main():
                 if options.cases:
                     _, document, disguise = scene(family, seed)
                     options.cases.mkdir(parents=True, exist_ok=True)
-                    text = case_file(disguise.put_on(document))
+                    text = tomli_w.dumps(disguise.put_on(document))
                     (options.cases / f"{family}_{seed}.toml").write_text(text)
     print(summary(records))
     return any(record.wrong for record in records)

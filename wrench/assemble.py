@@ -114,6 +114,8 @@ def assemble(scene: Scene, state: State) -> Assembly:
         if a.moving or b.moving:
             _, moved_point, moved_normal = contact.locate(_stepped(a), _stepped(b))
             point_rate, rates[0] = _rate(moved_point), (_rate(moved_normal), ZERO)
+            if len(along) == 4:  # a soft finger that rolls has a spin, about an axis that turns
+                rates[3] = (ZERO, mul(contact.material.spin_radius, rates[0][0]))
         contacts.add(contact.a, contact.b, point, point_rate, along, rates)
         normals.append(normal)
     for joint in scene.joints:

@@ -1,6 +1,5 @@
 """The same scene in other units, turned and moved, as the product gets it."""
 
-import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,21 +60,3 @@ class Disguise:
         """For a motion or a force that the product reports."""
         value = np.array(value) / np.prod(self.units ** UNITS[key])
         return value @ self.turn if value.ndim else value[None]
-
-
-def case_file(document):
-    """As TOML, with every digit."""
-
-    def text(value):
-        if isinstance(value, dict):
-            return "{ " + ", ".join(f"{key} = {text(x)}" for key, x in value.items()) + " }"
-        if isinstance(value, list):
-            return "[" + ", ".join(map(text, value)) + "]"
-        return json.dumps(value) if isinstance(value, str) else repr(value)
-
-    arrays = ("body", "contact", "load", "joint")
-    lines = [f"{key} = {text(x)}" for key, x in document.items() if key not in arrays]
-    for name in arrays:
-        for table in document.get(name, []):
-            lines += ["", f"[[{name}]]", *(f"{key} = {text(x)}" for key, x in table.items())]
-    return "\n".join(lines) + "\n"

@@ -249,7 +249,10 @@ class Hand:
         firm = min(FIRM, self.limit / 4)
         wanted = np.ravel([firm * cone.rays[:1].sum(axis=0) for cone in cones])
         system = np.vstack([1e6 * a, sums]), np.r_[1e6 * b, wanted]
-        weights = nnls(*system, maxiter=100 * a.shape[1])[0]
+        try:
+            weights = nnls(*system, maxiter=100 * a.shape[1])[0]
+        except RuntimeError:  # out of iterations; any forces that balance will do
+            weights = nnls(a, b)[0]
         found = (sums @ weights).reshape(-1, 3) + np.reshape(
             [cone.least @ cone.rays for cone in cones], (-1, 3)
         )

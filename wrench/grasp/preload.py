@@ -148,7 +148,7 @@ def seated(statics: Statics) -> Array:
     if not (size and count):
         return np.zeros(count)
     rows = np.vstack([statics.rows[:, 0].T, EVEN * np.eye(count)])
-    normal = nnls(rows, np.r_[-statics.steady / size, np.zeros(count)])[0]
+    normal = nnls(rows, np.r_[-statics.steady / size, np.zeros(count)], maxiter=100 * count)[0]
     return np.asarray(np.where(normal > IDLE, normal, 0.0) * size)
 
 
