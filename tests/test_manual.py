@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+import trimesh
 from click.testing import CliRunner
 from modes_cli.cli import commands
 
@@ -36,9 +37,32 @@ def test_transcripts(page):
         assert all(part in printed for part in shown.split("...\n"))
 
 
+def test_the_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts = blocks("docs/tutorial.md", "toml") + blocks("docs/tutorial.md", "csv")
+    for name, text in zip(("drum.toml", "crate.toml", "pads.csv"), texts, strict=True):
+        Path(name).write_text(text)
+    trimesh.creation.box([40, 30, 60]).export("part.stl")
+    for block in blocks("docs/tutorial.md", "console"):
+        command, _, shown = block.partition("\n")
+        done = CliRunner().invoke(commands, shlex.split(command)[2:], env={"COLUMNS": "80"})
+        printed = " ".join(done.stdout.split())
+        assert all(" ".join(part.split()) in printed for part in shown.split("...\n")), printed
+
+
+@pytest.mark.parametrize("page", ["mechanisms", "hydraulics", "planning"])
+def test_commands_in_a_page_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    lines = re.findall(r"(?m)^modes .*", text) + re.findall(r"`(modes sweep cant[^`]*)`", text)
+    assert lines
+    for line in lines:
+        assert CliRunner().invoke(commands, shlex.split(line, comments=True)[1:]).exit_code == 0
+
+
 def test_the_python_example():
     scope = {}
-    exec(blocks("docs/commands.md", "python")[0], scope)
+    exec(blocks("docs/python.md", "python")[0], scope)
     assert scope["result"].answer.by == "dynamic"
 
 
@@ -50,3 +74,5 @@ def test_the_case_file_example(tmp_path):
 
 def test_every_public_name_exists():
     assert all(callable(getattr(modes, name)) for name in modes.__all__)
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
+    assert [name for name in modes.__all__ if f"`{name}" not in page] == []
