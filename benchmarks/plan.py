@@ -36,6 +36,7 @@ def run(case, seed):
 
 
 def row(name, runs):
+    unit = linprog_unit()
     found, robust, search, replay = np.array(runs).T
     print(
         f"| {name} | {found.sum():.0f} of {len(runs)} | {robust.sum():.0f} "
@@ -46,8 +47,7 @@ def row(name, runs):
 
 planner.replay = timed
 run(modes.load("tumble"), 0)  # the first run may compile code
-unit = linprog_unit()
-print(f"One linprog call takes {1e3 * unit:.2f} ms. Medians are in such calls.\n")
+print(f"One linprog call takes {1e3 * linprog_unit():.2f} ms. Medians are in such calls.\n")
 print("| task | found | also at ±10% friction | search | replays |\n|---|---|---|---|---|")
 for name in example_topics()["Planning"]:
     row(f"`{name}`", [run(modes.load(name), seed) for seed in range(seeds)])

@@ -159,12 +159,16 @@ class Tree:
             self.world.distance(pose, gate) < SAME * size for gate in self.targets.gates
         ):
             promise = 0.0
-        line = np.linspace(pose.position, self.task.goal.position, 12)
-        promise += 2 * size * (self.hand.obstacles(line).min() < self._core)  # it is out of sight
+        promise += 2 * size * self._hidden(pose)
         if loose and not self.pusher and (fresh := self.hand.room(node.rest) & ~self._opened).any():
             self._opened |= fresh  # new places for a finger are what a regrasp is for
             promise *= 0.3
         heapq.heappush(self._waiting, (promise, next(self._order), node))
+
+    def _hidden(self, pose: BodyState) -> bool:
+        """Whether an obstacle lies on the straight way to the goal."""
+        line = np.linspace(pose.position, self.task.goal.position, 12)
+        return bool(self.hand.obstacles(line).min() < self._core)
 
     def ranked(self, node: Node, target: BodyState) -> list[tuple[Way, int]]:
         """The ways that the fingers might drive, with their freedoms; the most direct first."""
@@ -208,6 +212,8 @@ class Tree:
                     self.extend(node, way, Aim("seek", gate))
         if self.loose(node) or not node.rest.touches:
             self._carry(node)
+        if self.task.count > 1 and self._hidden(node.rest.pose):
+            return
         for pushes in self.pusher.joining(node.rest.pose, goal, 3) if self.pusher else ():
             if self.best is best:
                 self._push(node, pushes)
