@@ -65,4 +65,4 @@ def load_for_range(source: str, settings: Sequence[str], vary: Mapping[str, Any]
 
 
 def compiling_note() -> None:
-    terminal.say("note", "compiling the simulator, about a minute; later runs start at once")
+    terminal.say("note", "compiling the simulator, about 30 s; later runs start at once")
