@@ -80,6 +80,8 @@ def command(
                 from modes.pictures import motion
 
                 motion.animate(result._work.case, result._work.run, animate)
+        elif unwritten := [str(path) for path in (output, csv, animate) if path]:
+            terminal.say("note", f"without a plan, nothing is written to {' or '.join(unwritten)}")
         present(source, result, as_json, lambda _: report.plan_report(result, full))
         return 0 if result.found else FAILED
 

@@ -14,17 +14,20 @@ from ._outputs import picture_check, plot_option
 from .shared import each, json_option, load, present, set_option
 
 
+def _span(low: str, high: str) -> str:
+    return f"along {low} deg" if low == high else f"from {low} counter-clockwise to {high} deg"
+
+
 def _page(result: "modes.Pushing", report: Any) -> Iterator[Any]:
     def degrees(x: float, y: float) -> str:
-        return figure(math.degrees(math.atan2(y, x)))
+        return figure(round(math.degrees(math.atan2(y, x)), 8) + 0.0)
 
     if len(result.points) == 1:
         low, high = (degrees(*edge.point_velocity) for edge in result.edges)
-        yield report.line(f"The pusher sticks while it moves between {low} and {high} deg.", "bold")
+        yield report.line(f"The pusher sticks while it moves {_span(low, high)}.", "bold")
     if result.straight:
         low, high = (degrees(math.cos(angle), math.sin(angle)) for angle in result.straight)
-        span = f"along {low}" if low == high else f"between {low} and {high}"
-        yield report.line(f"It can push the body straight {span} deg.", "bold")
+        yield report.line(f"It can push the body straight {_span(low, high)}.", "bold")
     else:
         yield report.line("It cannot push the body straight.", "bold")
     yield report.line()

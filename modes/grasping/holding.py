@@ -92,7 +92,10 @@ class Holder:
             holds = holds if within else within
         doubt = self._misgiving(hold) if holds else None
         # Last, since it can use up the budget and settles no verdict.
-        sure = 0.0 if hold is None or limit is UNSOLVED else self._sure(analysis, could)
+        rubs = bool(self.scene.rubbing)
+        sure = (
+            0.0 if hold is None or (limit is UNSOLVED and not rubs) else self._sure(analysis, could)
+        )
         if not first and 0 < sure < could * (1 - 2 * ACCURACY):
             first = self._moving()
         first = first or self._limiting(limit) or (self._moving() if hold == "must_move" else ())
@@ -111,6 +114,7 @@ class Holder:
             first,
             preload,
             doubt,
+            False if hold and limit is UNSOLVED else None,
         )
 
     def _misgiving(self, hold: Hold | None) -> str | None:
@@ -143,9 +147,6 @@ class Holder:
         statics = self.statics
         unbounded = not statics.steady.any() and np.isinf(statics.limits).all()
         if self.scene.rubbing:
-            self.warnings.append(
-                "the load factors are not found where joints have friction; sweep the load instead"
-            )
             return UNSOLVED
         if not statics.load.any() or (unbounded and not statics.soft):
             return Optimum("infeasible" if analysis.hold == "must_move" else "unbounded")

@@ -140,7 +140,8 @@ def _holding(case: Holding, contacts: Sequence[ContactPoint], full: bool) -> Pag
     if case.hold:
         rigid = " (rigid contacts)" if case.preload else ""
         yield line(f" Sure to hold: {_times(case.sure_factor)}{rigid}.")
-        yield line(f" Could hold, if the forces were just right: {_times(case.could_factor)}.")
+        could = "not found" if case.could_found is False else _times(case.could_factor)
+        yield line(f" Could hold, if the forces were just right: {could}.")
     if case.within_limits and not case.preload:
         yield line(" The max_force limits are met by the best forces; no clamping is included.")
     if preload := case.preload:
@@ -181,7 +182,7 @@ def _summary(cases: Sequence[Holding]) -> Page:
             case.hold or "",
             _squeeze(case.least_squeeze),
             rounded(case.sure_factor, False),
-            rounded(case.could_factor, False) if case.hold else "",
+            rounded(case.could_factor, False) if case.hold and case.could_found is None else "",
             rounded(case.preload.factor, False) if case.preload else "",
         )[: 6 + preloaded]
         for case in cases

@@ -86,6 +86,7 @@ class Holding:
     lets_go_first: tuple[Release, ...]
     preload: Preloaded | None
     doubt: str | None = optional()  # why `holds` is None, though the models alone say that it does
+    could_found: bool | None = optional()  # False if `could_factor` is infinite for want of one
 
 
 @dataclass(frozen=True)

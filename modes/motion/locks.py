@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dynamics.records import STUCK
 from dynamics.simulator import Simulator
 from modes.budget import Budget
 from modes.case.case import Case
@@ -32,10 +33,12 @@ class LockWatch:
         rubs, scene = simulator.rubs, simulator.scene
         locked, before = rubs["locked"] > 0, self._locked
         self._locked = locked
-        if not (simulator.jammed or locked.any()):
+        strain = (np.abs(rubs["friction"]) / rubs["typical"])[: len(scene.rubbing)]
+        # A drive can also lock a joint through a contact, whose force gives the load.
+        wound = (strain > WOUND) & (rubs["label"][: len(strain)] == STUCK)
+        if not (simulator.jammed or locked.any() or wound.any()):
             self._eased = simulator.time
             return
-        strain = (np.abs(rubs["friction"]) / rubs["typical"])[: len(scene.rubbing)]
         names = listing([scene.rubbing[i].name for i in np.flatnonzero(strain >= strain.max() / 9)])
         fast = np.abs(rubs["v"] * rubs["arm"]) > FAST * simulator.scales.speed
         if simulator.jammed or (locked & ~before & fast).any():

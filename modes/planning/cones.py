@@ -125,6 +125,8 @@ def _normal(case: Case, patch: Contact, points: Array) -> complex:
     distance, near = Field([figure]), ON * figure.size
     around = np.exp(1j * np.linspace(0, math.tau, 720, endpoint=False))
     ring = 3 * near * np.column_stack([around.real, around.imag, np.zeros(len(around))])
+    if len(points) == 2 and math.dist(*points) < near:
+        raise ModesError(f"{case._source}: points: the two are in one place; give just one")
     normals = []
     for point in points:
         gaps = distance(point + ring)

@@ -1,5 +1,6 @@
 """`plan`: search, shorten, lay out in time, and keep only what replays."""
 
+import math
 import numbers
 from dataclasses import dataclass
 from functools import partial
@@ -135,10 +136,11 @@ def _fault(task: Task, trial: Trial, run: Simulation) -> str | None:
     if run.stopped != "until":
         return f"the replay stopped: {run.reason}"
     if not trial.reached:
+        soft = any(contact.material.stiffness for contact in task.case._scene.contacts)
         return (
-            f"the replay missed by {figure(trial.position_error, 2)} m and "
-            f"{figure(trial.angle_error, 2)} rad"
-        )
+            f"the replay missed by {figure(1e3 * trial.position_error, 2)} mm and "
+            f"{figure(math.degrees(trial.angle_error), 2)} deg"
+        ) + "; the plan takes contacts as rigid, so try a higher stiffness" * soft
     if trial.peak_finger_force > task.max_force:
         return f"a finger needed {figure(trial.peak_finger_force, 3)} N in the replay"
     return None

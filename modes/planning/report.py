@@ -19,7 +19,7 @@ _UNIQUE = {True: "yes", False: "no", None: "?"}
 
 
 def _errors(position: float, angle: float) -> tuple[str, str]:
-    return f"{figure(1e3 * position, 2)} mm", f"{figure(math.degrees(angle), 2)} deg"
+    return f"{figure(1e3 * position, 2)} mm", f"{figure(round(math.degrees(angle), 8), 2)} deg"
 
 
 def headline(plan: Plan) -> str:

@@ -86,16 +86,17 @@ class Surveyor:
         return Family(cells, x, found.margin, ranges, motion_unique, forces_unique)
 
     def _with_bearings(self, found: Found) -> Family:
-        problem, x = self.problem, found.x
+        problem = self.problem
         rivals, count = Rivals(problem, found, self.closed, self.budget), self._contacts
         motion_unique = rivals.single(np.r_[problem.twists])
         # What a sticking axis could bear, its N, is no force.
         forces_unique = rivals.single(np.setdiff1d(self.force_columns, problem.starts[count:]))
+        margin, x = (found.margin, found.x) if motion_unique else rivals.widest
         if not forces_unique:
             x = self._least_forces(found, x)
         ranges = [(float(x[column]),) * 2 for column in problem.starts[:count]]
         known = ranges if forces_unique else None
-        return Family(self._pinned(found, x), x, found.margin, known, motion_unique, forces_unique)
+        return Family(self._pinned(found, x), x, margin, known, motion_unique, forces_unique)
 
     def _pinned(self, found: Found, x: Array) -> tuple[Cell, ...]:
         return tuple(

@@ -55,7 +55,7 @@ def solve_level(assembly: Assembly, level: RigidLevel, budget: Budget, solver: S
         budget.report(f"{level}: forces of mode {len(families):,} of {len(findings.modes):,}")
     doubt = doubt_about(findings)
     warnings = [f"the {level} level is undecided: {doubt}"] if doubt else []
-    narrow = [found.mode for found in findings.modes if found.margin < NARROW]
+    narrow = [family.mode for family in families if family.margin < NARROW]
     if narrow and not doubt:
         warnings.append(
             f"the {level} level is marginal: in {listing(narrow, 3)} a contact barely moves, "

@@ -28,6 +28,7 @@ NEAR = 1e-6  # [dimensionless] solutions closer than this are one
 class Rivals:
     def __init__(self, problem: Problem, found: Found, closed: Simplex, budget: Budget) -> None:
         self.problem, self.found, self.closed, self.budget = problem, found, closed, budget
+        self.widest = found.margin, found.x  # the solution met so far that moves most plainly
         self.hulls = [
             law.hull(cell.label) for law, cell in zip(problem.laws, found.cells, strict=True)
         ]
@@ -69,12 +70,13 @@ class Rivals:
             x = None if start is None else self._polisher.polish(start)
             # Midway is for a whole range of solutions, whose ends lie in another mode.
             halfway = None if x is None else self._polisher.polish((x + self.found.x) / 2)
-            for point in (x, halfway):
-                if (
-                    point is not None
-                    and witness_margin(self.problem, self.hulls, point) is not None
-                ):
-                    yield point
+            found = [
+                (margin, point)
+                for point in (x, halfway)
+                if point is not None and (margin := witness_margin(self.problem, self.hulls, point))
+            ]
+            self.widest = max([self.widest, *found], key=lambda pair: pair[0])
+            yield from (point for _, point in found)
 
     def _contracts(self, columns: Indices) -> bool:
         """Whether the sliding axes' friction settles these columns, and its loop gain is under 1.

@@ -162,3 +162,30 @@ def test_friction_needs_the_bearings_sizes():
     del document["joint"][0]["bearing"]
     with pytest.raises(modes.CaseError, match="needs its diameter"):
         modes.Case(**document)
+
+
+def test_a_grip_through_a_rubbing_guide_has_a_sure_factor_and_says_that_it_has_no_other():
+    holding = modes.grasp(clamp(30, 0.3), body="part").load_cases[0]
+    assert holding.could_found is False
+    assert 1 < holding.sure_factor <= 30 / 9.81
+
+
+def test_a_pusher_that_locks_a_slide_jams_before_the_slide_has_moved():
+    carriage = {"name": "carriage", "shape": {"box": [0.02, 0.6]}, "mass": 1}
+    pusher = {
+        "name": "pusher",
+        "kind": "driven",
+        "shape": {"circle": 0.01},
+        "position": [-0.02, 0.2],
+        "velocity": [0.01, 0],
+    }
+    guide = tomllib.loads(example_text("cantilevered_slide"))["joint"][0]
+    case = modes.Case(
+        friction=0,
+        parameters={"mu": 0.2, "spacing": 0.05, "speed": 0},
+        body=[carriage, pusher],
+        joint=[guide],
+    )
+    result = modes.simulate(case, until=1)
+    assert result.stopped == "jam" and "guide" in result.reason
+    assert result.final.joints["guide"].q < 2e-3  # what its spring gives
