@@ -11,10 +11,14 @@ from modes.planning.tree import Tree
 from modes.text import figure
 
 ROUNDS = 60
+LEAST_TIME = 10.0  # [s] for all the trials, however small the search's budget was
 
 
-def likely_obstacle(tree: Tree, budget: Budget) -> str:
-    """Tries the same search with one of the fingers' limits eased."""
+def likely_obstacle(tree: Tree, searched: int, seconds: float) -> str:
+    """After `searched` rounds in vain, tries a short search with each finger limit eased."""
+    if searched <= ROUNDS:
+        return "the budget, which ran out early; give a larger one"
+    budget = Budget(max(seconds, LEAST_TIME))
     task, friction = tree.task, tree.task.friction
     easier = {
         f"the force limit of {figure(task.max_force)} N: stronger fingers can do it": replace(
@@ -35,15 +39,13 @@ def likely_obstacle(tree: Tree, budget: Budget) -> str:
         task.count < MAX_FINGERS,
     )
     trials = [pair for pair, worth in zip(easier.items(), useful, strict=True) if worth]
-    for k, (reason, other) in enumerate(trials if tree.rounds > ROUNDS else ()):
+    for k, (reason, other) in enumerate(trials):
         world = copy.copy(tree.world)
         world.task = other
         start = replace(tree.root.rest, cache={})
         trial = Tree(Hand(world, sample_sites(other, tree.random)), start, tree.random)
         if trial.search(budget.share(1 / (len(trials) - k)), ROUNDS):
             return reason
-    if tree.rounds <= ROUNDS:
-        return "the budget, which ran out early; give a larger one"
     bodies = task.case._scene.bodies
     names = sorted({bodies[touch.contact.b].name for touch in tree.closest.rest.touches})
     where = f"there it touches {' and '.join(names)}, and " if names else ""

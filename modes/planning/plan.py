@@ -58,6 +58,7 @@ def plan(
     start = _start(world)
     clock = Budget(budget, progress)  # from here on, since the first look may compile code
     searching, rounds, dropped, best = clock.share(0.85), FIRST_ROUNDS, list[str](), None
+    searched = 0
     while best is None or not searching.spent:
         hand = Hand(world, sample_sites(task, random))
         tree = Tree(hand, at_rest(start.pose, start.touches, len(start.twist)), random)
@@ -68,6 +69,7 @@ def plan(
                 "set it down",
             )
         goal = tree.search(searching, rounds)
+        searched += tree.rounds
         if best is None or tree.nearest <= best.nearest:
             best = tree
         if goal is None:
@@ -105,7 +107,7 @@ def plan(
     why = (
         f"that each plan failed its checks ({len(dropped)} in all); in the last, " + dropped[-1]
         if dropped
-        else likely_obstacle(best, clock)
+        else likely_obstacle(best, searched, clock.left)
     )
     closest = Closest(
         **placement(task, pose), position_error=position, angle_error=angle, obstacle=why

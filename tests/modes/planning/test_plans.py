@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import itertools
 import json
 import math
 import tomllib
@@ -124,20 +125,33 @@ def test_a_mesh_is_planned_for_and_found_again_from_another_folder(tmp_path):
     assert final.position == pytest.approx((0.1, 0.05, 0.02), abs=0.003)
 
 
-def test_weak_fingers_are_named_as_the_obstacle():
+@pytest.fixture
+def counted_clock(monkeypatch):
+    """A round of the search takes 10 ms on any machine."""
+    ticks = itertools.count(step=0.01)
+    monkeypatch.setattr("modes.budget.time", type("Clock", (), {"monotonic": lambda: next(ticks)}))
+
+
+@pytest.mark.usefixtures("counted_clock")
+@pytest.mark.parametrize(
+    ("budget", "words"), [("0.3", "the budget"), ("1", "force limit"), ("2", "force limit")]
+)
+def test_weak_fingers_are_named_as_the_obstacle(budget, words):
+    """With 2 s the search ends just after it has begun a second tree."""
     done = CliRunner().invoke(
-        commands, ["plan", "pivot", "--set", "strength=0.3", "--budget", "4", "--json"]
+        commands, ["plan", "pivot", "--set", "strength=0.3", "--budget", budget, "--json"]
     )
     result = json.loads(done.stdout)
     assert done.exit_code == 1 and not result["found"] and result["replay"] is None
-    assert "force limit" in result["closest"]["obstacle"]
+    assert words in result["closest"]["obstacle"]
     assert result["closest"]["position"] == pytest.approx([-0.2, 0.025])
 
 
+@pytest.mark.usefixtures("counted_clock")
 def test_a_plan_that_misses_in_the_replay_is_not_found():
     doc = document("pivot")
     doc["plan"]["tolerance"]["position"] = 1e-7  # less than the box sinks into the floor
-    plan = modes.plan(modes.Case(**doc), budget=3)
+    plan = modes.plan(modes.Case(**doc), budget=0.5)
     assert not plan.found and "replay missed" in plan.closest.obstacle
 
 
