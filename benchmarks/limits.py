@@ -8,6 +8,7 @@ from unit import MODES, whole_process
 BODY = '[[body]]\nname = "a"\nmass = 1\n'
 TOUCH = '[[contact]]\nbetween = ["a", "world"]\npoint = [0, 0]\nnormal = [0, 1]\n'
 ROW = "{},0.02,0,0,-1,0,0,0.5\n{},-0.02,0,0,1,0,0,0.5\n{},0,0.02,0,0,-1,0,0.5\n"
+CAPS = ("sh", "-c", 'ulimit -t 10 && ulimit -d 500000 && exec "$@"', "sh")  # [s] of CPU, [kB]
 HEADING = "grasp,x,y,z,nx,ny,nz,mu\n"
 
 
@@ -46,20 +47,20 @@ SCALED = {
 }
 
 
-def run(command, text):
+def run(command, text, caps=()):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / ("case.toml" if command == "analyze" else "list.csv")
         file.write_text(text)
         options = ("--output", Path(folder) / "out.csv") if command == "screen" else ()
-        cpu, _, peak, output = whole_process(MODES, command, file, *options, "--json")
-    return f"{cpu:.1f} s, {peak:.0f} MB", '"error"' in output[:300]
+        cpu, _, peak, output = whole_process(*caps, MODES, command, file, *options, "--json")
+    return f"{cpu:.1f} s, {peak:.0f} MB", output if '"error"' in output[:300] else ""
 
 
 if __name__ == "__main__":
     for name, (command, text) in REFUSED.items():
-        cost, refused = run(command, text)
-        print(f"{name}: {'refused' if refused else 'NOT REFUSED'} in {cost}", flush=True)
+        cost, refusal = run(command, text, CAPS)
+        print(f"{name}: {cost}: {' '.join(refusal.split())[:200] or 'NOT REFUSED'}", flush=True)
     for name, (command, make, count) in SCALED.items():
         for size in (count, 10 * count):
-            cost, refused = run(command, make(size))
-            print(f"{size:,} {name}: {cost}{', REFUSED' * refused}", flush=True)
+            cost, refusal = run(command, make(size))
+            print(f"{size:,} {name}: {cost}{', REFUSED' * bool(refusal)}", flush=True)
