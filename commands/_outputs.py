@@ -44,6 +44,13 @@ def picture_check(case: modes.Case, plot: Path | None, views: Sequence[str] = ()
         raise click.UsageError("--view chooses what --plot shows; add --plot FILE.")
 
 
+def animation_check(case: modes.Case, animate: Path | None) -> None:
+    if animate:
+        from modes.pictures import check_picture
+
+        check_picture(animate, inputs(case), formats=(".gif",))
+
+
 def distinct(*paths: Path | None) -> None:
     """Letter case and Unicode form tell no two names apart on Windows and macOS."""
     given = [os.path.realpath(path) for path in paths if path]

@@ -8,8 +8,8 @@ import modes
 from modes import files
 from modes.output import terminal
 
-from ._outputs import compiling_note, distinct, inputs, picture_check, plot_option
-from .shared import FAILED, each, full_option, json_option, load, present, set_option
+from ._outputs import animation_check, compiling_note, distinct, inputs, picture_check, plot_option
+from .shared import FAILED, each, full_option, json_option, load, present, set_option, time_limit
 
 
 @click.command("plan")
@@ -26,14 +26,7 @@ from .shared import FAILED, each, full_option, json_option, load, present, set_o
 @click.option("--csv", type=Path, metavar="FILE", help="Write the fingers' commands.")
 @plot_option
 @click.option("--animate", type=Path, metavar="FILE", help="Draw the replay as a .gif.")
-@click.option(
-    "--budget",
-    type=click.FloatRange(min=0),
-    default=120.0,
-    show_default=True,
-    metavar="SECONDS",
-    help="Time after which the search gives up.",
-)
+@time_limit(120.0, "the search gives up")
 @full_option
 @json_option
 def command(
@@ -63,10 +56,7 @@ def command(
         for path in filter(None, (output, csv)):
             files.check_output(path, inputs(case))
         picture_check(case, plot)
-        if animate:
-            from modes.pictures import check_picture
-
-            check_picture(animate, inputs(case), formats=(".gif",))
+        animation_check(case, animate)
         with terminal.progress() as progress, before_compiling(compiling_note):
             result = plan(case, seed=seed, budget=budget, progress=progress)
         if plot:

@@ -1,8 +1,9 @@
 """The options, exit statuses and error handling that the commands share."""
 
+import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -12,6 +13,7 @@ from modes.output import terminal
 from modes.results import JSON_FORMAT
 
 FAILED, BAD_INPUT, UNDECIDED = 1, 2, 3
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 set_option = click.option(
     "--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change a parameter."
@@ -20,15 +22,22 @@ json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object per input."
 )
 full_option = click.option("--full", is_flag=True, help="Show every row and every mode.")
-budget_option = click.option(
-    "--budget",
-    type=click.FloatRange(min=0),
-    default=DEFAULT_BUDGET,
-    show_default=True,
-    metavar="SECONDS",
-    help="Time after which the answer is undecided.",
-)
 LEVELS = click.Choice(["quasistatic", "dynamic"])
+
+
+def time_limit(default: float, then: str) -> Callable[[Command], Command]:
+    """A `--budget` option. `then` says what happens when it is spent."""
+    return click.option(
+        "--budget",
+        type=click.FloatRange(min=0),
+        default=default,
+        show_default=math.isfinite(default),
+        metavar="SECONDS",
+        help=f"Time after which {then}.",
+    )
+
+
+budget_option = time_limit(DEFAULT_BUDGET, "the answer is undecided")
 
 
 def load(source: str, settings: Sequence[str]) -> modes.Case:

@@ -9,8 +9,8 @@ import click
 from modes import files
 from modes.output import terminal
 
-from ._outputs import compiling_note, distinct, inputs, picture_check, plot_option
-from .shared import UNDECIDED, each, full_option, json_option, load, present, set_option
+from ._outputs import animation_check, compiling_note, distinct, inputs, picture_check, plot_option
+from .shared import UNDECIDED, each, full_option, json_option, load, present, set_option, time_limit
 
 
 @click.command("simulate")
@@ -26,13 +26,7 @@ from .shared import UNDECIDED, each, full_option, json_option, load, present, se
 @click.option("--csv", type=Path, metavar="FILE", help="Write poses, forces and energies.")
 @plot_option
 @click.option("--animate", type=Path, metavar="FILE", help="Draw the motion as a .gif.")
-@click.option(
-    "--budget",
-    type=click.FloatRange(min=0),
-    default=math.inf,
-    metavar="SECONDS",
-    help="Time after which the run stops with what it has.",
-)
+@time_limit(math.inf, "the run stops with what it has")
 @full_option
 @json_option
 def command(
@@ -61,10 +55,7 @@ def command(
         if csv:
             files.check_output(csv, inputs(case))
         picture_check(case, plot)
-        if animate:
-            from modes.pictures import check_picture
-
-            check_picture(animate, inputs(case), formats=(".gif",))
+        animation_check(case, animate)
         with terminal.progress() as progress, before_compiling(compiling_note):
             result = simulate(case, progress=progress, **options)
         if csv:

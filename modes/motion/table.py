@@ -1,11 +1,9 @@
 """A simulation's samples as CSV."""
 
-import csv
-import io
 from collections.abc import Iterator
 
 from modes.motion.results import Samples
-from modes.text import cell
+from modes.text import csv_bytes
 from wrench.vectors import Array
 
 
@@ -50,15 +48,10 @@ def _columns(samples: Samples) -> Iterator[tuple[str, Array | tuple[str, ...]]]:
 def csv_of(samples: Samples) -> bytes:
     """One row for each sample, in SI units."""
     headings, columns = zip(*_columns(samples), strict=True)
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(cell, headings))
     cells = (
         column
         if isinstance(column, tuple)
         else ["" if x != x else x + 0.0 for x in column.tolist()]
         for column in columns
     )
-    writer.writerows(zip(*cells, strict=True))
-    # Without the mark, Excel misreads names that are not ASCII.
-    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+    return csv_bytes(headings, zip(*cells, strict=True))

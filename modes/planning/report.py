@@ -1,7 +1,5 @@
 """A plan as paragraphs and tables, and its fingers' commands as CSV."""
 
-import csv
-import io
 import math
 
 import numpy as np
@@ -9,7 +7,7 @@ import numpy as np
 from modes.output.report import Page, line, table
 from modes.planning.results import Plan, Trial
 from modes.planning.script import Script
-from modes.text import figure, point_text
+from modes.text import csv_bytes, figure, point_text
 from wrench.paths import Path, Waypoint
 from wrench.vectors import compose, lift, turn_between, turn_by
 
@@ -33,12 +31,8 @@ def headline(plan: Plan) -> str:
 
 
 def plan_report(plan: Plan, full: bool) -> Page:
-    yield line(
-        f"{plan.title}: {headline(plan)[0].lower()}{headline(plan)[1:]}"
-        if plan.title
-        else headline(plan),
-        "bold",
-    )
+    lead = headline(plan)
+    yield line(f"{plan.title}: {lead[0].lower()}{lead[1:]}" if plan.title else lead, "bold")
     if near := plan.closest:
         far, off = _errors(near.position_error, near.angle_error)
         yield line(
@@ -136,10 +130,5 @@ def csv_of(script: Script) -> bytes:
             turns = np.unwrap(2 * np.arctan2(turns[:, 3], turns[:, 0]))[:, None]
         places = np.array([now.position[: task.dimension] for now in instants])
         columns += [places, turns, np.full((len(times), 1), script.stiffness)]
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(
-        ["time", *(f"{finger}.{name}" for finger in task.fingers for name in (*names, "stiffness"))]
-    )
-    writer.writerows(np.hstack(columns).tolist())
-    return text.getvalue().encode()
+    headings = [f"{finger}.{name}" for finger in task.fingers for name in (*names, "stiffness")]
+    return csv_bytes(["time", *headings], np.hstack(columns).tolist())
