@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from modes.motion.results import Simulation
     from modes.motion.simulate import simulate
     from modes.page.report import Report, report
-    from modes.planning.cones import Pushing, pushing
+    from modes.planning.cones import pushing
     from modes.planning.plan import plan
-    from modes.planning.results import Plan
+    from modes.planning.results import Plan, Pushing
     from modes.plotting import plot
     from modes.sweeping.results import Sweep
     from modes.sweeping.sweep import sweep
@@ -40,7 +40,7 @@ _HOMES = {
     "FingertipFit": "modes.grasping.tip",
     "fingertip": "modes.grasping.tip",
     "ground_contact": "modes.motion.ground",
-    "Pushing": "modes.planning.cones",
+    "Pushing": "modes.planning.results",
     "pushing": "modes.planning.cones",
     "Plan": "modes.planning.results",
     "plan": "modes.planning.plan",

@@ -7,8 +7,7 @@ from modes.analysis import analyze
 from modes.budget import DEFAULT_BUDGET
 from modes.case.case import Case
 from modes.errors import ModesError
-from modes.planning.cones import Pushing
-from modes.planning.results import Plan
+from modes.planning.results import Plan, Pushing
 from modes.reasons.explain import explain
 from modes.results import RigidLevel
 from modes.sweeping.results import Sweep

@@ -9,7 +9,7 @@ from modes.pictures.bodies import draw_bodies
 from modes.pictures.scene import Setting
 from modes.pictures.sheet import BLUE, GREEN, INK, ORANGE, Sheet, house_style
 from modes.pictures.stage import Stage
-from modes.planning.cones import Pushing
+from modes.planning.results import Pushing
 from wrench.vectors import Array, lift
 
 

@@ -2,11 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from scipy.optimize import nnls
 
 from modes.case import units
 from modes.case.case import Case
@@ -15,45 +12,13 @@ from modes.case.schema import Number
 from modes.case.table import Table, is_list
 from modes.errors import ModesError
 from modes.planning.clearance import Field
-from modes.results import Result, Vector
+from modes.planning.results import PushedMotion, Pushing
 from modes.text import point_text
 from wrench.pushing import pushed_twists
 from wrench.scene import Contact
 from wrench.vectors import Array
 
 ON = 2e-3  # [of the body's size] how near to its outline a pusher's point must be
-
-
-@dataclass(frozen=True)
-class PushedMotion:
-    """An edge of the cone: what the body does when one point pushes with all its friction."""
-
-    point: Vector
-    force: Vector  # its direction
-    twist: Vector  # (vx, vy, ω) of the centre of mass, for a unit speed of the point
-    point_velocity: Vector  # a unit vector
-    centre: Vector | None  # of rotation; None for a translation
-
-
-@dataclass(frozen=True)
-class Pushing(Result):
-    """The pusher can stick in just those twists that are positive sums of the `edges`' twists."""
-
-    title: str
-    warnings: tuple[str, ...]
-    points: tuple[Vector, ...]
-    normal: Vector  # into the body
-    friction: float
-    edges: tuple[PushedMotion, ...]
-    straight: Vector | None  # [rad] from and to: the directions of pushes that do not turn it
-    _case: Any = field(default=None, repr=False, compare=False)
-
-    def sticks(self, twist: Sequence[float]) -> bool:
-        """Whether the pusher can give the body this (vx, vy, ω) without slipping on it."""
-        edges = np.array([edge.twist for edge in self.edges]).T
-        scale = np.array([1.0, 1.0, 1 / (np.abs(edges[2]).max() or 1.0)])
-        wanted = scale * twist
-        return bool(nnls(scale[:, None] * edges, wanted)[1] <= 1e-9 * np.linalg.norm(wanted))
 
 
 def pushing(

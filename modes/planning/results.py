@@ -1,9 +1,11 @@
-"""What `plan` returns."""
+"""What `plan` and `pushing` return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from modes import files
 from modes.results import Result, Vector, optional
@@ -99,3 +101,37 @@ class Plan(Result):
             raise ModesError(f"{path}: no plan was found, so there is none to save")
         files.check_output(Path(path), self._work.task.case._inputs)
         files.write_whole(Path(path), self._text(Path(path).parent).encode())
+
+
+@dataclass(frozen=True)
+class PushedMotion:
+    """An edge of the cone: what the body does when one point pushes with all its friction."""
+
+    point: Vector
+    force: Vector  # its direction
+    twist: Vector  # (vx, vy, ω) of the centre of mass, for a unit speed of the point
+    point_velocity: Vector  # a unit vector
+    centre: Vector | None  # of rotation; None for a translation
+
+
+@dataclass(frozen=True)
+class Pushing(Result):
+    """The pusher can stick in just those twists that are positive sums of the `edges`' twists."""
+
+    title: str
+    warnings: tuple[str, ...]
+    points: tuple[Vector, ...]
+    normal: Vector  # into the body
+    friction: float
+    edges: tuple[PushedMotion, ...]
+    straight: Vector | None  # [rad] from and to: the directions of pushes that do not turn it
+    _case: Any = field(default=None, repr=False, compare=False)
+
+    def sticks(self, twist: Sequence[float]) -> bool:
+        """Whether the pusher can give the body this (vx, vy, ω) without slipping on it."""
+        from scipy.optimize import nnls
+
+        edges = np.array([edge.twist for edge in self.edges]).T
+        scale = np.array([1.0, 1.0, 1 / (np.abs(edges[2]).max() or 1.0)])
+        wanted = scale * twist
+        return bool(nnls(scale[:, None] * edges, wanted)[1] <= 1e-9 * np.linalg.norm(wanted))
