@@ -54,8 +54,8 @@ def analyze(
     study.rigid_levels(first, alone=level is not None)
     hold, marginal = study.hold()
     study.warnings += unproved_squeeze(study.solved[-1])
-    study.warnings += rounded_geometry(study.solved[0]) if study.driven else ()
-    study.warnings += rounded_geometry(study.solved[-1])
+    for solved in study.solved if study.driven else study.solved[-1:]:
+        study.warnings += rounded_geometry(solved)
     study.warnings += twisted_faces(case, study.solved[0])
     compliant = study.compliant() if fallback and level is None else None
     levels = {}

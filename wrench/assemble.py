@@ -41,6 +41,7 @@ Axis = tuple[Vec, Vec]  # the force and the torque of a unit f along a row
 
 SLOWEST = 1e-4  # [of the scene's speeds] their round-off reaches even a contact at rest
 POINTLIKE = 1e-12  # [of the scene's coordinates] a shorter lever is their round-off
+ON_CENTRE = 1e-10  # [of a point's distance from the origin] a shorter arm sets no scale of speed
 COMPLEX_STEP = 1e-60  # [s] so short that its square vanishes beside any length
 
 
@@ -170,9 +171,6 @@ def with_twists(scene: Scene, state: State, twists: Array) -> State:
             bodies[index], velocity=lift(full[:3]), angular_velocity=lift(full[3:])
         )
     return replace(state, bodies=tuple(bodies))
-
-
-ON_CENTRE = 1e-10  # [of a point's distance from the origin]
 
 
 class _Builder:

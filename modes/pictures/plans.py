@@ -53,8 +53,8 @@ def storyboard(plan: Plan) -> Figure:
         )
         stage.ruler()
         stage.finish()
-    for number, move in enumerate(stages if script else (), 1):
-        assert script is not None
+        return sheet.finish()
+    for number, move in enumerate(stages, 1):
         beats = script.beats[move.first : move.last]
         middle, step = beats[len(beats) // 2], plan.steps[move.first + len(beats) // 2]
         on = [

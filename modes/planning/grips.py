@@ -189,7 +189,9 @@ class Hand:
             return False
         if not sample.free.size or (self.task.patch and not sample.way.kept):
             return True
-        if self._wedges(sample):
+        if "wedges" not in sample.cache:
+            sample.cache["wedges"] = self._wedges(sample)
+        if sample.cache["wedges"]:
             return False
         rows = [self.rows(site) for site in grip if site != IDLE]
         if sum(map(len, rows)) < sample.free.shape[1]:
@@ -199,23 +201,18 @@ class Hand:
 
     def _wedges(self, sample: Sample) -> bool:
         """Whether it turns between obstacles that can squeeze it: the least error would jam it."""
-        if "wedges" not in sample.cache:
-            kept = [touch for touch in sample.touches if touch.key in sample.way.kept]
-            opposed = any(dot(a.directions[0], b.directions[0]) < -1e-6 for a in kept for b in kept)
-            if (
-                opposed := opposed
-                and norm(self.world.rates(sample.twist)[1]) * self.world.lever > 0.01
-            ):
-                rays = [
-                    _rays(t.directions, 1.5 * t.contact.material.friction.static)
-                    @ np.transpose(t.directions)
-                    @ t.rows
-                    for t in kept
-                ]
-                a = np.vstack([np.vstack(rays).T, np.ones(sum(map(len, rays)))])
-                opposed = self._solvable(a, np.eye(len(a))[-1])
-            sample.cache["wedges"] = opposed
-        return bool(sample.cache["wedges"])
+        kept = [touch for touch in sample.touches if touch.key in sample.way.kept]
+        opposed = any(dot(a.directions[0], b.directions[0]) < -1e-6 for a in kept for b in kept)
+        if not (opposed and norm(self.world.rates(sample.twist)[1]) * self.world.lever > 0.01):
+            return False
+        rays = [
+            _rays(t.directions, 1.5 * t.contact.material.friction.static)
+            @ np.transpose(t.directions)
+            @ t.rows
+            for t in kept
+        ]
+        a = np.vstack([np.vstack(rays).T, np.ones(sum(map(len, rays)))])
+        return self._solvable(a, np.eye(len(a))[-1])
 
     def holds(self, rest: Sample, grip: Grip, tipping: float = TIPPING) -> bool:
         """Whether the body stays where it is, and would with its weight a little to each side."""

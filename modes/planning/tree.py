@@ -125,13 +125,11 @@ class Tree:
 
     def _add(self, node: Node) -> None:
         pose, size = node.rest.pose, self.world.size
-        if self.task.miss(pose) < CLOSE:
+        if (miss := self.task.miss(pose)) < CLOSE:
             if self.best is None or node.cost < self.best.cost:
                 self.best, self.closest, self.nearest = node, node, 0.0
             return
-        if self.task.miss(pose) < (
-            self.task.miss(self._nearly.rest.pose) if self._nearly else FAIR
-        ):
+        if miss < (self.task.miss(self._nearly.rest.pose) if self._nearly else FAIR):
             self._nearly = node
         if self._hopeless(node):
             return
@@ -218,21 +216,19 @@ class Tree:
             if self.best is best:
                 self._push(node, pushes)
 
-    def _carry(self, node: Node | None) -> None:
+    def _carry(self, node: Node) -> None:
         """Clear of what it touches, across to beside the goal, and in."""
-        assert node is not None
         goal, height = self.task.goal, self.random.uniform(0.2, 1.3)
         if (gates := self.targets.gates) and node is not self.root and self.random.random() < 0.6:
             goal = gates[self.random.integers(len(gates))]
         stops = [self.targets.hover(node.rest.pose, height), self.targets.hover(goal, height), goal]
-        for stop in stops:
-            if node and stop:
-                probe = Sample(
-                    node.rest.pose, [], Way(), np.eye(len(self.world.axes)), node.rest.twist
-                )
-                if self.hand.fewest(probe) > self.task.count:
-                    return
-                node = self.extend(node, Way(), Aim("seek", stop))
+        for stop in filter(None, stops):
+            probe = Sample(node.rest.pose, [], Way(), np.eye(len(self.world.axes)), node.rest.twist)
+            if self.hand.fewest(probe) > self.task.count:
+                return
+            if not (reached := self.extend(node, Way(), Aim("seek", stop))):
+                return
+            node = reached
 
     def _push(self, node: Node, pushes: Sequence[Push]) -> None:
         assert self.pusher is not None
